@@ -1,0 +1,1 @@
+"""From a symbolic log-likelihood to estimators, errors and the minimum variance bound."""

@@ -1,0 +1,1 @@
+"""Models and fits: the choice of route, intervals, curves and histograms."""

@@ -1,0 +1,1 @@
+"""Declarations, the record of a log-likelihood, and checked samples."""

@@ -1,0 +1,52 @@
+"""A sample that has passed a model's checks."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Mapping[str, Any]):
+    """Columns and constants by name.
+
+    Attributes
+    ----------
+    columns
+        Data, covariates and the values of unspecified functions. Rows lie along the last axis; a
+        leading axis makes the sample a batch of toys.
+    weights
+        How often each row occurs, if not once. Shaped like a column.
+    functions
+        The unspecified functions that were given as callables.
+    statistics
+        Aggregates that have been computed so far, so that each takes one pass over the rows.
+    """
+
+    columns: Mapping[str, Array]
+    constants: Mapping[str, float] = field(default_factory=dict)
+    weights: Array | None = None
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    statistics: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def rows(self) -> int:
+        return int(next(iter(self.columns.values())).shape[-1])
+
+    @property
+    def size(self) -> Any:
+        """N, the number of observations; one for each toy of a weighted batch."""
+        return self.rows if self.weights is None else self.weights.sum(axis=-1)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.columns[name] if name in self.columns else self.constants[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*self.columns, *self.constants))
+
+    def __len__(self) -> int:
+        return len(self.columns) + len(self.constants)

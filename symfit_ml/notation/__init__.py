@@ -1,0 +1,1 @@
+"""Text and LaTeX to SymPy and back, and the vocabulary of sample statistics."""

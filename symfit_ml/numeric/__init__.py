@@ -1,0 +1,1 @@
+"""Compiled kernels, starts, roots, minimisation, profiles, quadrature and sampling."""

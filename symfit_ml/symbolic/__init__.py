@@ -1,0 +1,1 @@
+"""Sum algebra, normalisation, closed forms, expectations, information and moments."""
