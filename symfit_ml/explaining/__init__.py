@@ -1,0 +1,1 @@
+"""Steps into documents."""
