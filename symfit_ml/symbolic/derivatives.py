@@ -1,0 +1,73 @@
+"""ln L of N observations and its derivatives, with sums written as on a blackboard."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.vocabulary import loose_symbols
+
+
+def summed(term: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """The sum of `term` over the rows, with common factors in front and no bracket multiplied out."""
+    columns, brackets = set(likelihood.columns), likelihood.term.atoms(sp.Add)
+    factors: dict[sp.Expr, sp.Expr] = {}
+    for piece in sp.Add.make_args(term):
+        inside, outside = [], []
+        for factor in _factors(piece, brackets):
+            (inside if columns & loose_symbols(factor) else outside).append(factor)
+        summand = sp.Mul(*inside)
+        factors[summand] = factors.get(summand, 0) + sp.Mul(*outside)
+    steady = sp.Add.make_args(factors.pop(sp.S.One, sp.S.Zero))
+    sums = (factor * likelihood.total(summand) for summand, factor in factors.items())
+    return sp.Add(*sums, *(likelihood.size * piece for piece in steady))
+
+
+def _factors(product: sp.Expr, brackets: set[sp.Expr]) -> list[sp.Expr]:
+    """The factors of a product, with each bracket as the model wrote it: 2 mu - 2 x is -2 (x - mu)."""
+    found = []
+    for factor in sp.Mul.make_args(product):
+        base, power = factor.as_base_exp()
+        if not (base.is_Add and power.is_Integer) or base in brackets:
+            found.append(factor)
+            continue
+        for piece in sp.Mul.make_args(sp.factor_terms(base, clear=False) if power > 0 else base):
+            flipped = piece.is_Add and -piece in brackets
+            found += [sp.S.NegativeOne**power, (-piece) ** power] if flipped else [piece**power]
+    return found
+
+
+@lru_cache(maxsize=4096)
+def term_derivative(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
+    """A derivative of ln P of one observation, away from any kink."""
+    if not by:
+        return likelihood.term
+    derivative = term_derivative(likelihood, *by[:-1]).diff(by[-1])
+    return derivative.xreplace(dict.fromkeys(derivative.atoms(sp.DiracDelta), sp.S.Zero))
+
+
+def derivative(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
+    """The derivative of ln L by each of the given parameters in turn."""
+    once = likelihood.once.diff(*by) if by else likelihood.once
+    return summed(term_derivative(likelihood, *by), likelihood) + once
+
+
+def loglik(likelihood: Likelihood) -> sp.Expr:
+    """ln L of the whole sample."""
+    return derivative(likelihood)
+
+
+def score(likelihood: Likelihood) -> sp.ImmutableMatrix:
+    """The first derivatives of ln L, as a column."""
+    return sp.ImmutableMatrix([derivative(likelihood, a) for a in likelihood.parameters])
+
+
+def hessian(likelihood: Likelihood) -> sp.ImmutableMatrix:
+    """The second derivatives of ln L."""
+    names = likelihood.parameters
+    upper = {
+        (i, j): derivative(likelihood, a, b)
+        for j, b in enumerate(names)
+        for i, a in enumerate(names[: j + 1])
+    }
+    return sp.ImmutableMatrix(len(names), len(names), lambda i, j: upper[min(i, j), max(i, j)])

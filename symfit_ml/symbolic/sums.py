@@ -1,0 +1,228 @@
+"""The algebra of sums over a sample.
+
+A function of one observation splits into sum_k c_k T_k, where only the T_k change from row to row. Its
+mean is then sum_k c_k mean(T_k), and the means can be treated as plain numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.vocabulary import Aggregate, Mean, Total, loose_symbols
+
+Parts = dict[sp.Expr, sp.Expr]
+"""The coefficient c_k of each T_k. The key 1 holds what is the same in every row."""
+
+ONE = sp.S.One
+MOST_PARTS = 3000
+"""A product with more parts than this is not multiplied out."""
+HIGHEST_POWER = 12
+
+
+def separate(term: sp.Expr, likelihood: Likelihood, apart: Collection[sp.Symbol] | None = None) -> Parts:
+    """Split a function of one observation into sum_k c_k T_k.
+
+    A parameter stays inside a T_k only where it cannot be taken out, as in ln(1 + a x).
+
+    Parameters
+    ----------
+    apart
+        The symbols to take out of the T_k. Brackets without them, such as (x - mu)^2 when sigma is
+        wanted, are then left whole. By default everything is multiplied out.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> likelihood = Model("log(lam) - lam*t", data="t >= 0").likelihood
+    >>> sorted(separate(likelihood.term, likelihood).items(), key=str)
+    [(1, log(lam)), (t, -lam)]
+    """
+    rows = likelihood.data + likelihood.covariates
+    flags = frozenset(v.symbol for v in rows if v.integer and (v.low, v.high) == (0, 1))
+    splitter = _Splitter(frozenset(likelihood.columns), flags, None if apart is None else frozenset(apart))
+    return dict(_split(splitter, term))
+
+
+def normal_form(expr: sp.Expr, likelihood: Likelihood, apart: Collection[sp.Symbol] | None = None) -> sp.Expr:
+    """Write every sum and mean in `expr` through means of the simplest summands.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> likelihood = Model("-(x - mu)^2/2", data="x").likelihood
+    >>> (x,), (mu,) = likelihood.columns, likelihood.parameters
+    >>> normal_form(likelihood.total(x - mu), likelihood).subs(mu, likelihood.mean(x))
+    0
+    """
+    if not expr.has(Aggregate):
+        return expr
+    if not isinstance(expr, Total | Mean):
+        return expr.func(*(normal_form(arg, likelihood, apart) for arg in expr.args))
+    parts = separate(normal_form(expr.summand, likelihood, apart), likelihood, apart)
+    size = expr.args[2] if isinstance(expr, Total) else ONE
+    return sp.Add(*(size * factor * likelihood.mean(part) for part, factor in parts.items()))
+
+
+def statistics_of(expr: sp.Basic) -> list[Aggregate]:
+    """The outermost aggregates of `expr`, in a fixed order."""
+    found, walk = set(), sp.preorder_traversal(expr)
+    for node in walk:
+        if isinstance(node, Aggregate):
+            found.add(node)
+            walk.skip()
+    return sorted(found, key=sp.default_sort_key)
+
+
+def masked(expr: sp.Basic) -> tuple[sp.Expr, dict[sp.Dummy, sp.Expr]]:
+    """`expr` with a plain symbol for each aggregate, and the substitution that brings them back."""
+    names = {statistic: _name(statistic) for statistic in statistics_of(expr)}
+    return expr.xreplace(names), {name: statistic for statistic, name in names.items()}
+
+
+@lru_cache(maxsize=4096)
+def _name(statistic: Aggregate) -> sp.Dummy:
+    # A sum of squares is zero only for a degenerate sample, which the fit finds by itself.
+    return sp.Dummy("m", positive=True) if statistic.is_extended_nonnegative else sp.Dummy("m", real=True)
+
+
+@lru_cache(maxsize=8192)
+def _split(splitter: _Splitter, expr: sp.Expr) -> Parts:
+    if not splitter.varies(expr):
+        return {ONE: expr} if expr != 0 else {}
+    if expr.is_Add:
+        return _added(_split(splitter, arg) for arg in expr.args)
+    if expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp <= HIGHEST_POWER):
+        return splitter.product(expr)
+    if isinstance(expr, sp.Piecewise):
+        return splitter.cases(expr)
+    parts = splitter.function(expr) if splitter.wanted(expr) else None
+    if parts is None or (splitter.apart and any(map(splitter.wanted, parts))):
+        return splitter.by_flag(expr) or {expr: ONE}
+    return parts
+
+
+def _added(summands: Iterable[Parts]) -> Parts:
+    factors: dict[sp.Expr, list[sp.Expr]] = {}
+    for parts in summands:
+        for part, factor in parts.items():
+            factors.setdefault(part, []).append(factor)
+    return {part: total for part, terms in factors.items() if (total := sp.Add(*terms)) != 0}
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    """The rules of `separate`. Flags are the columns that hold only 0 and 1."""
+
+    columns: frozenset[sp.Symbol]
+    flags: frozenset[sp.Symbol]
+    apart: frozenset[sp.Symbol] | None
+
+    def varies(self, expr: sp.Basic) -> bool:
+        return not self.columns.isdisjoint(loose_symbols(expr))
+
+    def wanted(self, expr: sp.Basic) -> bool:
+        return self.apart is None or not self.apart.isdisjoint(expr.free_symbols)
+
+    def whole(self, expr: sp.Expr) -> Parts:
+        """One part, with only the factors that are the same in every row taken out."""
+        varying, steady = sp.sift(sp.Mul.make_args(expr), self.varies, binary=True)
+        return {sp.Mul(*varying): sp.Mul(*steady)}
+
+    def product(self, expr: sp.Expr) -> Parts:
+        factors = []
+        for factor in sp.Mul.make_args(expr):
+            base, power = factor.as_base_exp()
+            repeats = self.varies(base) and power.is_Integer and 1 < power <= HIGHEST_POWER
+            factors += [base] * int(power) if repeats else [factor]
+        brackets = [f for f in factors if f.is_Add and self.varies(f)]
+        kept: Parts = {ONE: ONE}
+        if len(brackets) > 1 and not any(map(self.wanted, brackets)):
+            kept, factors = {sp.Mul(*brackets): ONE}, [f for f in factors if f not in brackets]
+        for factor in factors:
+            parts = _split(self, factor)
+            if len(kept) * len(parts) > MOST_PARTS:
+                return self.whole(expr)
+            kept = self.times(kept, parts)
+        return kept
+
+    def times(self, left: Parts, right: Parts) -> Parts:
+        return _added(self.pair(s, t, a * b) for s, a in left.items() for t, b in right.items())
+
+    def pair(self, left: sp.Expr, right: sp.Expr, factor: sp.Expr) -> Parts:
+        part = left * right
+        if self.flags:
+            powers = (p for p in sp.Mul.make_args(part) if p.is_Pow and p.base in self.flags)
+            part = part.xreplace({p: p.base for p in powers if p.exp.is_positive})
+        if part != left and part != right and part.has(sp.Piecewise):
+            cases = [p.as_base_exp()[0] for p in sp.Mul.make_args(part)]
+            if any(isinstance(case, sp.Piecewise) and not self.tangled(case) for case in cases):
+                return self.times({ONE: factor}, _split(self, sp.piecewise_fold(part)))
+        return {part: factor}
+
+    def tangled(self, cases: sp.Piecewise) -> bool:
+        """Whether the choice of case depends on more than the row."""
+        conditions = sp.Tuple(*(condition for _, condition in cases.args))
+        return bool(self.apart and self.wanted(conditions)) or not self.varies(conditions)
+
+    def cases(self, expr: sp.Piecewise) -> Parts:
+        """Each case times its indicator. T_k stays inside the case, where it is sure to exist."""
+        if self.tangled(expr):
+            return {expr: ONE}
+        found, earlier = [], sp.false
+        for value, condition in expr.args:
+            here, earlier = condition & ~earlier, earlier | condition
+            if not value.has(sp.oo, -sp.oo, sp.nan, sp.zoo):
+                parts = _split(self, value).items()
+                found += [{sp.Piecewise((part, here), (0, True)): factor} for part, factor in parts]
+        return {part: factor for part, factor in _added(found).items() if part != 0}
+
+    def by_flag(self, expr: sp.Expr) -> Parts | None:
+        """f(k) = (1 - k) f(0) + k f(1), where k is 0 or 1."""
+        flag = min(self.flags & loose_symbols(expr), key=str, default=None)
+        if flag is None or expr == flag or expr.has(Aggregate) or not self.wanted(expr):
+            return None
+        mixed = (1 - flag) * expr.xreplace({flag: sp.S.Zero}) + flag * expr.xreplace({flag: ONE})
+        return None if mixed.has(sp.oo, -sp.oo, sp.nan, sp.zoo) else _split(self, mixed)
+
+    def single(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+        """(T, c) such that `expr` is c T, where c is not 1."""
+        ((part, factor),) = self.whole(sp.factor_terms(expr) if expr.is_Add else expr).items()
+        if factor == 1 and not expr.is_Add and len(parts := _split(self, expr)) == 1:
+            ((part, factor),) = parts.items()
+        return None if factor.is_Number and (expr.is_Add or factor == 1) else (part, factor)
+
+    def function(self, expr: sp.Expr) -> Parts | None:
+        """The laws of powers, logarithms and angles; None where none applies."""
+        if expr.is_Pow or isinstance(expr, sp.exp):
+            return self.power(*expr.as_base_exp())
+        if isinstance(expr, sp.log):
+            single = self.single(expr.args[0])
+            if single and (single[0].is_nonnegative or single[1].is_nonnegative):
+                return _added([_split(self, sp.log(single[0])), {ONE: sp.expand_log(sp.log(single[1]))}])
+            expanded = sp.expand_log(expr, deep=False)
+            return None if expanded == expr else _split(self, expanded)
+        if isinstance(expr, sp.Abs) and (single := self.single(expr.args[0])):
+            return self.times({ONE: abs(single[1])}, _split(self, abs(single[0])))
+        if isinstance(expr, sp.sin | sp.cos | sp.sinh | sp.cosh):
+            parts = dict(_split(self, expr.args[0]))
+            if shift := parts.pop(ONE, None):
+                a, b = sp.Dummy(), sp.Dummy()
+                angles = {a: sp.Add(*(part * factor for part, factor in parts.items())), b: shift}
+                return _split(self, sp.expand_trig(expr.func(a + b)).xreplace(angles))
+        return None
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> Parts | None:
+        if not self.varies(base):
+            powers = (self.whole(base ** (part * factor)) for part, factor in _split(self, exponent).items())
+            return reduce(self.times, powers, {ONE: ONE})
+        single = self.single(base)
+        if single and (exponent.is_integer or single[0].is_nonnegative or single[1].is_nonnegative):
+            return self.times(_split(self, single[0] ** exponent), _split(self, single[1] ** exponent))
+        if exponent.is_Add:
+            return reduce(self.times, (_split(self, base**term) for term in exponent.args))
+        return None
