@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -75,6 +75,18 @@ class Likelihood:
     curve: Curve | None = None
     originals: tuple[tuple[sp.Symbol, sp.Symbol], ...] = ()
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The fields alone: the hash of a name differs from one process to the next.
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, because every fit looks the model up in several caches."""
+        return hash(tuple(self.__getstate__().values()))
+
     @cached_property
     def parameters(self) -> tuple[sp.Symbol, ...]:
         return tuple(variable.symbol for variable in self.params)
@@ -87,6 +99,12 @@ class Likelihood:
     @cached_property
     def variables(self) -> dict[str, Variable]:
         return {v.name: v for v in self.data + self.covariates + self.params + self.known}
+
+    @cached_property
+    def supplied(self) -> tuple[Variable, ...]:
+        """The known constants that a sample must give: all but the estimated error of a curve."""
+        estimated = self.curve.sigma if self.curve is not None and self.curve.sigma_estimated else None
+        return tuple(variable for variable in self.known if variable.symbol != estimated)
 
     @cached_property
     def edge_parameters(self) -> tuple[sp.Symbol, ...]:

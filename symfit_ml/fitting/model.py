@@ -1,0 +1,265 @@
+"""The model: a log-likelihood, and everything that can be asked of it.
+
+Each method imports what it needs, so that a closed form never waits for the numeric machinery to load.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symfit_ml.likelihood.checks import checked
+from symfit_ml.likelihood.display import likelihood_latex, likelihood_text
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.statement import formula_in, state, state_curve, state_pdf
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+    from symfit_ml.likelihood.sample import Sample
+    from symfit_ml.numeric.peak import Route
+    from symfit_ml.symbolic.solving import Solution
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Model:
+    """A log-likelihood with the role and range of each of its names.
+
+    Parameters
+    ----------
+    logp
+        ln P of one observation, as text (plain or LaTeX) or a SymPy expression. A formula with sums
+        over the sample, or with N, is the whole ln L. End it with ``+ const`` if terms were left out.
+    data
+        The random quantities with their support. Each role takes one declaration or a list of them, such
+        as ``"x"``, ``"0 <= x <= theta"``, ``"integer r >= 0"``, or a SymPy symbol or relational.
+    params
+        What is estimated, in the order of every vector and matrix. By default, every undeclared name.
+    known
+        Constants whose values the sample gives, and unspecified densities such as ``"S(x)"``.
+    covariates
+        Known values, one for each observation.
+    normalise
+        Divide the density by its integral over the support.
+
+    Raises
+    ------
+    ModelError
+        If a name is not declared, or if the density's integral diverges or depends on a parameter.
+
+    Examples
+    --------
+    >>> model = Model("r*log(mu) - mu - log(r!)", data="integer r >= 0", params="mu > 0")
+    >>> model.mvb()
+    mu/N
+    >>> model.fit([2, 0, 3, 1]).values
+    {'mu': 1.5}
+    """
+
+    likelihood: Likelihood
+
+    def __init__(
+        self,
+        logp: Any,
+        data: Any,
+        params: Any = None,
+        known: Any = (),
+        covariates: Any = (),
+        normalise: bool = False,
+    ) -> None:
+        from symfit_ml.symbolic.normalisation import normalised
+
+        likelihood = normalised(state(logp, data, params, known, covariates), normalise)
+        object.__setattr__(self, "likelihood", likelihood)
+
+    @classmethod
+    def of(cls, likelihood: Likelihood) -> Model:
+        """The model of a likelihood that has been checked already."""
+        model = object.__new__(cls)
+        object.__setattr__(model, "likelihood", likelihood)
+        return model
+
+    @classmethod
+    def from_pdf(
+        cls,
+        pdf: Any,
+        data: Any = None,
+        params: Any = None,
+        known: Any = (),
+        covariates: Any = (),
+        normalise: bool = False,
+    ) -> Model:
+        """The model with a density, or with the distribution of a `sympy.stats` variable.
+
+        The other arguments are those of `Model`; a `sympy.stats` variable brings its own `data`.
+
+        Examples
+        --------
+        >>> Model.from_pdf("exp(-t/tau)", data="t >= 0", params="tau > 0", normalise=True).mvb()
+        tau**2/N
+        """
+        from symfit_ml.symbolic.normalisation import normalised
+
+        return cls.of(normalised(state_pdf(pdf, data, params, known, covariates), normalise))
+
+    @classmethod
+    def from_curve(
+        cls,
+        curve: Any,
+        data: Any = "y",
+        covariates: Any = "x",
+        params: Any = None,
+        known: Any = (),
+        sigma: Any = None,
+    ) -> Model:
+        """Least squares: the datum is Gaussian about a curve.
+
+        Parameters
+        ----------
+        sigma
+            The standard deviation of a point: a number, or a formula in declared names. With None, one
+            common error is estimated from the scatter, with N - p degrees of freedom.
+
+        Examples
+        --------
+        >>> line = Model.from_curve("a + b*x", sigma=0.5)
+        >>> round(line.fit({"x": [0, 1, 2], "y": [1, 3, 4]}).values["b"], 6)
+        1.5
+        """
+        return cls.of(state_curve(curve, data, covariates, params, known, sigma))
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the parameters, in the order of every vector and matrix."""
+        return tuple(variable.name for variable in self.likelihood.params)
+
+    @property
+    def loglik(self) -> sp.Expr:
+        """ln L of N observations."""
+        from symfit_ml.symbolic.derivatives import loglik
+
+        return self.likelihood.public(loglik(self.likelihood))
+
+    def score(self) -> sp.Matrix:
+        """The first derivatives of ln L, as a column.
+
+        Examples
+        --------
+        >>> model = Model("log(lam) - lam*t", data="t >= 0")
+        >>> model.evaluate(model.score()[0], [1, 2], at={"lam": 2})
+        -2.0
+        """
+        from symfit_ml.symbolic.derivatives import score
+
+        return self.likelihood.public(score(self.likelihood))
+
+    def hessian(self) -> sp.Matrix:
+        """The second derivatives of ln L.
+
+        Examples
+        --------
+        >>> Model("log(lam) - lam*t", data="t >= 0").hessian()
+        Matrix([[-N/lam**2]])
+        """
+        from symfit_ml.symbolic.derivatives import hessian
+
+        return self.likelihood.public(hessian(self.likelihood))
+
+    def solve(self) -> Solution:
+        """The estimators for general N, and the equations that are left where there is no closed form.
+
+        Examples
+        --------
+        >>> Model("log(lam) - lam*t", data="t >= 0").solve().estimators
+        {'lam': 1/mean(t)}
+        """
+        from symfit_ml.symbolic.solving import solve
+
+        return solve(self.likelihood).public()
+
+    def information(self) -> sp.Matrix:
+        """The expected Fisher information of N observations.
+
+        Examples
+        --------
+        >>> Model("-t/tau - log(tau)", data="t >= 0").information()
+        Matrix([[N/tau**2]])
+        """
+        from symfit_ml.symbolic.information import information
+
+        return self.likelihood.public(information(self.likelihood))
+
+    def mvb(self, target: Any = None) -> Any:
+        """The minimum variance bound: a scalar for one parameter or one `target`, else a matrix.
+
+        Examples
+        --------
+        >>> Model("-t/tau - log(tau)", data="t >= 0").mvb("1/tau")
+        1/(N*tau**2)
+        """
+        from symfit_ml.symbolic.information import bound
+
+        function = None if target is None else formula_in(self.likelihood, target)
+        return self.likelihood.public(bound(self.likelihood, function))
+
+    def evaluate(self, formula: Any, sample: Any, at: Any = None, *, frequency: Any = None) -> Any:
+        """A formula as a number, on this sample and with the parameters `at` these values.
+
+        A matrix, or a formula with a column outside any sum, gives an array.
+
+        Examples
+        --------
+        >>> model = Model("-(x - mu)^2/2", data="x")
+        >>> model.evaluate("mean(x^2) - mean(x)^2", [1e9 - 1, 1e9 + 1])
+        1.0
+        """
+        from symfit_ml.fitting.evaluation import evaluated
+
+        return evaluated(self, formula, sample, at or {}, frequency)
+
+    def fit(
+        self,
+        sample: Any,
+        *,
+        start: Mapping[str, float] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        frequency: Any = None,
+        route: Route | None = None,
+        extended: bool = False,
+    ) -> Fit:
+        """The maximum of the likelihood on a sample.
+
+        Parameters
+        ----------
+        sample
+            A mapping or data frame with the columns and the known constants, or one array.
+        start
+            Where to search first. No start is needed.
+        fixed
+            Parameters held at these values.
+        frequency
+            The name of a column of repeat counts.
+        route
+            ``"closed form"``, ``"root finding"`` or ``"minimisation"``; by default, the first that works.
+        extended
+            Fit the expected number of observations as well.
+
+        Examples
+        --------
+        >>> model = Model("r*log(mu) - mu", data="integer r >= 0")
+        >>> model.fit({"r": [0, 1, 2], "days": [5, 2, 1]}, frequency="days").values
+        {'mu': 0.5}
+        """
+        from symfit_ml.fitting.routes import fit_sample
+
+        return fit_sample(
+            self, sample, start=start, fixed=fixed, frequency=frequency, route=route, extended=extended
+        )
+
+    def __repr__(self) -> str:
+        return likelihood_text(self.likelihood)
+
+    def _repr_latex_(self) -> str:
+        return likelihood_latex(self.likelihood)

@@ -1,0 +1,108 @@
+"""Logarithms of products and powers, expanded only where the signs of the factors are known."""
+
+import math
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symfit_ml.likelihood.ranges import Ranges
+
+# Positive wherever they stand as a factor of a density.
+_POSITIVE = (sp.exp, sp.factorial, sp.binomial, sp.gamma, sp.beta, sp.cosh, sp.erfc, sp.Abs, AppliedUndef)
+
+
+def expand_logs(expr: sp.Expr, ranges: Ranges) -> sp.Expr:
+    return expr.replace(sp.log, lambda argument: _log(argument, ranges))
+
+
+def _log(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
+    if argument.is_zero:
+        return -sp.oo
+    if argument.is_number:
+        return _log_of_number(argument)
+    if isinstance(argument, sp.exp):
+        return argument.args[0]
+    if isinstance(argument, sp.gamma):
+        return sp.loggamma(argument.args[0])
+    if isinstance(argument, sp.beta):
+        a, b = argument.args
+        return sp.loggamma(a) + sp.loggamma(b) - sp.loggamma(a + b)
+    if isinstance(argument, sp.binomial) and ranges.within(argument, "params"):
+        n, k = argument.args
+        return sp.loggamma(n + 1) - sp.loggamma(n - k + 1) - sp.log(sp.factorial(k))
+    if isinstance(argument, sp.Abs) and ranges.within(argument, "params"):
+        # SymPy makes |sigma| of sqrt(sigma^2), which has no kink where the logarithm exists.
+        return sp.log(argument.args[0] ** 2) / 2
+    if isinstance(argument, sp.Heaviside):
+        return sp.Piecewise((0, argument.args[0] >= 0), (-sp.oo, True))
+    if isinstance(argument, sp.Piecewise):
+        return sp.Piecewise(*((_log(value, ranges), where) for value, where in argument.args))
+    if argument.is_Pow:
+        return _log_of_power(*argument.args, ranges)
+    if argument.is_Mul:
+        return _log_of_product(argument, ranges)
+    if argument.is_Add:
+        # SymPy multiplies (1 + a x)/2 out.
+        sizes = {abs(term.as_coeff_Mul()[0]) for term in argument.args}
+        if len(sizes) == 1 and (size := sizes.pop()) != 1:
+            return _log_of_number(size) + sp.log(argument / size)
+    return sp.log(argument)
+
+
+def _log_of_number(number: sp.Expr) -> sp.Expr:
+    """One logarithm with no roots in it: that of 1/sqrt(2 pi) is -log(2 pi)/2."""
+    if not number.is_positive:
+        return sp.log(number)
+    exponents = [factor.as_base_exp()[1] for factor in sp.Mul.make_args(number)]
+    root = math.lcm(*(exponent.q for exponent in exponents if exponent.is_Rational))
+    if root > 4:
+        return sp.log(number)
+    power = number**root
+    return -sp.log(1 / power) / root if power.as_numer_denom()[0] == 1 else sp.log(power) / root
+
+
+def _log_of_power(base: sp.Expr, exponent: sp.Expr, ranges: Ranges) -> sp.Expr:
+    if not exponent.is_even or _is_nonnegative(base, ranges):
+        return exponent * _log(base, ranges)
+    if ranges.is_nonnegative(-base):
+        return exponent * _log(-base, ranges)
+    return exponent / 2 * sp.log(base**2)
+
+
+def _log_of_product(product: sp.Expr, ranges: Ranges) -> sp.Expr:
+    number, signed, unsigned = sp.S.One, [], []
+    for factor in product.args:
+        base, exponent = factor.as_base_exp()
+        if factor.is_number:
+            number *= factor
+        elif _is_nonnegative(factor, ranges):
+            signed.append(factor)
+        elif exponent.is_odd and ranges.is_nonnegative(-base):
+            number = -number
+            signed.append((-base) ** exponent)
+        else:
+            unsigned.append(factor)
+    rest = sp.Mul(*unsigned)
+    if number.is_negative:
+        number, rest = -number, -rest
+    # A lone factor of unknown sign must be positive; several need not be.
+    last = sp.log(rest) if rest.is_Mul else _log(rest, ranges)
+    return sp.Add(_log_of_number(number), *(_log(factor, ranges) for factor in signed), last)
+
+
+def _is_nonnegative(factor: sp.Expr, ranges: Ranges) -> bool:
+    """Whether a factor is not negative wherever the logarithm of its product is real for all data."""
+    if isinstance(factor, (*_POSITIVE, sp.Heaviside)):
+        return True
+    if isinstance(factor, sp.besseli):
+        return bool(factor.order.is_even) or ranges.is_nonnegative(factor.argument)
+    if isinstance(factor, sp.Piecewise):
+        return all(_is_nonnegative(value, ranges) for value, _ in factor.args)
+    if factor.is_Mul:
+        return all(_is_nonnegative(part, ranges) for part in factor.args)
+    if factor.is_Pow:
+        exponent = factor.exp
+        if exponent.is_even or not exponent.is_integer or ranges.within(exponent, "data"):
+            return True
+        return _is_nonnegative(factor.base, ranges)
+    return ranges.is_nonnegative(factor)
