@@ -27,6 +27,7 @@ class Aggregate(sp.Expr):
 
     is_commutative = True
     is_number = False
+    word: str
 
     def __new__(cls, summand: sp.Expr, columns: Iterable[sp.Expr], *size: sp.Expr) -> Any:
         summand, size = sp.sympify(summand, strict=True), tuple(sp.sympify(n, strict=True) for n in size)
@@ -51,6 +52,20 @@ class Aggregate(sp.Expr):
         """The same statistic of another summand in the same columns."""
         return self.func(summand, *self.args[1:])
 
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.word}({printer._print(self.summand)})"
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(sp.Function(self.word)(self.summand))
+
+    def _latex(self, printer: Any) -> str:
+        """SymPy's own printer knows nothing of the reach of a sum, so it gets one in brackets."""
+        from symfit_ml.notation.printing import latex
+
+        tex = latex(self)
+        alone = printer._print_level == 1
+        return tex if alone or tex.startswith((r"\bar", r"\overline")) else rf"\left({tex}\right)"
+
     def _eval_is_real(self) -> bool | None:
         return self.summand.is_real or None
 
@@ -67,12 +82,16 @@ class Aggregate(sp.Expr):
 class Total(Aggregate):
     """``Total(summand, columns, size)``: the sum over all `size` rows."""
 
+    word = "sum"
+
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         return self.of(self.summand.diff(symbol))
 
 
 class Mean(Aggregate):
     """``Mean(summand, columns)``: the average over the rows."""
+
+    word = "mean"
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         return self.of(self.summand.diff(symbol))
@@ -81,16 +100,31 @@ class Mean(Aggregate):
 class Minimum(Aggregate):
     """``Minimum(summand, columns)``: the smallest value in any row."""
 
+    word = "min"
+
 
 class Maximum(Aggregate):
     """``Maximum(summand, columns)``: the largest value in any row."""
 
+    word = "max"
+
 
 class Median(Aggregate):
     """``Median(summand, columns)``: the middle value, or the midpoint of the two middle ones."""
+
+    word = "median"
 
 
 class Hat(sp.Function):
     """The maximum-likelihood estimate of a parameter, or of a function of the parameters."""
 
     nargs = 1
+
+    def _sympystr(self, printer: Any) -> str:
+        inner = printer._print(self.args[0])
+        return f"{inner}_hat" if self.args[0].is_Symbol else f"hat({inner})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        from symfit_ml.notation.printing import latex
+
+        return latex(self) + (f"^{{{exp}}}" if exp else "")

@@ -1,0 +1,92 @@
+"""A limit on the work that a SymPy call may do.
+
+Work is counted in Python function calls, through the interpreter's hooks, so the limit is the same on a
+slow machine and holds in notebooks, threads and Pyodide, where signals do not.
+"""
+
+import sys
+import threading
+from collections.abc import Callable
+from inspect import CO_GENERATOR
+from types import FrameType
+from typing import TypeVar
+
+import mpmath
+
+T = TypeVar("T")
+
+_running = threading.local()
+
+
+class _Spent(BaseException):
+    """Not an Exception, which SymPy would catch."""
+
+
+class _Meter:
+    def __init__(self, calls: int, top: FrameType) -> None:
+        self.left, self.top = calls, top
+
+    def count(self, frame: FrameType, event: str, _: object) -> None:
+        if event == "call":
+            self.left -= 1
+            if self.left < 0 and self.may_stop_in(frame):
+                raise _Spent
+
+    def may_stop_in(self, frame: FrameType) -> bool:
+        """A closing generator or a finaliser would swallow the stop, and an import must not be cut short."""
+        if frame.f_code.co_flags & CO_GENERATOR:
+            return False
+        caller: FrameType | None = frame
+        while caller is not None and caller is not self.top:
+            if caller.f_code.co_name in ("_find_and_load", "__exit__", "__del__"):
+                self.left += 1
+                return False
+            caller = caller.f_back
+        return True
+
+
+def within_budget(action: Callable[[], T], calls: int) -> T | None:
+    """The result of `action`, or None if it needs more than so many function calls.
+
+    A million calls take about a second. Budgets nest: inner work counts against the outer budget too.
+
+    Examples
+    --------
+    >>> import sympy as sp
+    >>> x = sp.Symbol("x")
+    >>> within_budget(lambda: sp.integrate(x**2, x), 1_000_000)
+    x**3/3
+    >>> within_budget(lambda: sp.integrate(sp.sin(x) ** 9 * sp.exp(x), x), 1000) is None
+    True
+    """
+    outer: _Meter | None = getattr(_running, "meter", None)
+    allowed = calls if outer is None else min(calls, outer.left)
+    meter, precision = _Meter(allowed, sys._getframe()), mpmath.mp.prec
+    # The trace hook is the cheaper one, but a debugger or a coverage tool may hold it.
+    trace = sys.gettrace()
+    free = trace is None or (outer is not None and trace == outer.count)
+    install, previous = (sys.settrace, trace) if free else (sys.setprofile, sys.getprofile())
+    try:
+        try:
+            _running.meter = meter
+            install(meter.count)
+            return action()
+        finally:
+            install(previous)
+            _running.meter = outer
+    except _Spent:
+        mpmath.mp.prec = precision
+        _forget_unfinished_integrals()
+        if allowed < calls:
+            raise
+        return None
+    finally:
+        if outer is not None:
+            outer.left -= allowed - meter.left
+
+
+def _forget_unfinished_integrals() -> None:
+    """SymPy marks the integrals that it is working on, and would take them for impossible ever after."""
+    module = sys.modules.get("sympy.integrals.manualintegrate")
+    for cache in ("_integral_cache", "_parts_u_cache"):
+        getattr(module, cache, {}).clear()

@@ -1,0 +1,99 @@
+"""Stated limits on a formula, and arithmetic that keeps to them.
+
+SymPy works out 9**9**9 or factorial(10**9) as soon as it is written, in one call that no budget can stop.
+"""
+
+import math
+from typing import Any
+
+import sympy as sp
+
+MAX_LENGTH = 10_000
+"""Characters in one formula."""
+MAX_DEPTH = 40
+"""Levels of brackets, functions and powers inside one another."""
+MAX_EXPONENT = 1000
+"""Size of a number in an exponent."""
+MAX_DIGITS = 1000
+"""Digits of a number, written or computed."""
+MAX_FACTORIAL = 10_000
+"""Size of a number in a factorial, a gamma function or a binomial coefficient."""
+MAX_CALLS = 600_000
+"""Function calls that SymPy may spend on building one formula."""
+
+_COMBINATORIAL = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta)
+_HAVE_ORDERS = (sp.polygamma, sp.zeta, sp.lowergamma, sp.uppergamma, sp.legendre, sp.chebyshevt)
+_MAX_ORDER = 100
+
+
+class PastLimit(ArithmeticError):
+    """A number that is too large to work with. The reader adds its place."""
+
+
+def number(digits: str) -> sp.Rational:
+    """A decimal number, exactly."""
+    mantissa, _, exponent = digits.lower().partition("e")
+    if len(digits) > MAX_DIGITS or len(mantissa) + abs(int(exponent or 0)) > MAX_DIGITS:
+        raise PastLimit(f"A number may have at most {MAX_DIGITS:,} digits. Use other units.")
+    whole, _, decimals = mantissa.partition(".")
+    return sp.Integer(int(whole + decimals)) * sp.Integer(10) ** (int(exponent or 0) - len(decimals))
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if base is sp.E:
+        return apply(sp.exp, exponent)
+    _check_exponent(exponent)
+    reach = abs(exponent.as_coeff_Add()[0])
+    numbers = base.atoms(sp.Rational) if base.is_number else {base.as_coeff_Mul(rational=True)[0]}
+    if any(_digits(n) * reach > MAX_DIGITS for n in numbers):
+        raise PastLimit(f"This power has more than {MAX_DIGITS:,} digits, which is the limit.")
+    return bounded(base**exponent)
+
+
+def apply(function: Any, *arguments: sp.Expr) -> sp.Expr:
+    largest = max((abs(a) for a in arguments if a.is_Rational), default=0)
+    if function is sp.exp:  # exp(c ln 9) becomes 9**c
+        for term in sp.Add.make_args(arguments[0]):
+            coefficient, rest = term.as_coeff_Mul()
+            if isinstance(rest, sp.log):
+                power(rest.args[0], coefficient)
+            elif rest.is_number and rest.has(sp.log):
+                _check_exponent(coefficient)
+    elif function in _HAVE_ORDERS and largest > _MAX_ORDER:
+        raise PastLimit(f"A number in {function.__name__} may be at most {_MAX_ORDER}.")
+    elif function in _COMBINATORIAL and largest > _MAX_ORDER:
+        if largest > MAX_FACTORIAL and all(a.is_number for a in arguments):
+            raise PastLimit(
+                f"A number in {function.__name__} may be at most {MAX_FACTORIAL:,}. "
+                "Declare it as a known constant, and give its value with the sample."
+            )
+        return function(*arguments, evaluate=False)
+    return bounded(function(*arguments))
+
+
+def bounded(expr: sp.Expr) -> sp.Expr:
+    """`expr`, if the numbers that arithmetic has just made in it are within the limits."""
+    for factor in (f for term in sp.Add.make_args(expr) for f in sp.Mul.make_args(term)):
+        if factor.is_Pow:
+            _check_exponent(factor.exp)
+        if factor.is_Rational:
+            too_long = _digits(factor) > MAX_DIGITS
+        elif factor.is_number and factor.args and not isinstance(factor, _COMBINATORIAL):
+            size = abs(factor.evalf(5))
+            too_long = size.is_Float and size != 0 and abs(sp.log(size)) > MAX_DIGITS * math.log(10)
+        else:
+            continue
+        if too_long:
+            raise PastLimit(f"This number has more than {MAX_DIGITS:,} digits, which is the limit.")
+    return expr
+
+
+def _check_exponent(exponent: sp.Expr) -> None:
+    constant = exponent.as_independent(*exponent.free_symbols, as_Add=True)[0]
+    size = abs(constant.evalf(5))
+    if size.is_Number and size.is_finite and size > MAX_EXPONENT:
+        raise PastLimit(f"A number in an exponent may be at most {MAX_EXPONENT:,}. Work with the logarithm.")
+
+
+def _digits(n: sp.Rational) -> float:
+    return math.log10(max(abs(n.p), n.q))

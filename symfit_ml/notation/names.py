@@ -1,0 +1,77 @@
+"""The names that a formula may use, and the several ways to spell each."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symfit_ml.errors import NotationError
+
+_LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon"
+_UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+GREEK = frozenset(f"{_LOWER} phi chi psi omega {_UPPER}".split())
+_ALIASES = {"lam": "lambda", "lamda": "lambda", "lmbda": "lambda", "Lamda": "Lambda", "ℓ": "ell"} | {
+    f"var{name}": name for name in ("epsilon", "theta", "phi", "rho", "kappa")
+}
+
+
+class UndeclaredName(NotationError):
+    """A formula uses `name`, which was given no role."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Names:
+    """What the words of a formula stand for.
+
+    Attributes
+    ----------
+    symbols
+        Every declared name. It wins over a built-in one.
+    columns
+        The symbols that change from row to row.
+    size
+        The number of rows. It is written N or n, whichever is not declared.
+    functions
+        Functions that are left unspecified, such as ``S`` in ``S(x)``.
+    open
+        Whether an undeclared name is a new real symbol rather than an error.
+    """
+
+    symbols: Mapping[str, sp.Symbol]
+    columns: tuple[sp.Symbol, ...]
+    size: sp.Symbol
+    functions: Mapping[str, Any] = field(default_factory=dict)
+    open: bool = False
+
+
+@lru_cache(maxsize=4096)
+def spelled_out(word: str) -> str:
+    """A name with its Greek letters by their usual names: ``λ_1`` and ``lam_1`` give ``lambda_1``."""
+    return re.sub(r"[α-ωΑ-Ωℓ]|[A-Za-z]+", lambda piece: _usual(piece[0]), unicodedata.normalize("NFKC", word))
+
+
+def _usual(piece: str) -> str:
+    if not piece.isascii() and piece != "ℓ":
+        letter = unicodedata.name(piece, "").rpartition(" ")[2]
+        piece = letter.title() if piece.isupper() else letter.lower()
+    return _ALIASES.get(piece, piece)
+
+
+def spelling_key(word: str) -> str:
+    """What all spellings of one name share: ``a_1`` is ``a1``, and ``lambda_`` is ``λ``."""
+    plain = spelled_out(word).rstrip("_")
+    joined = plain.replace("_", "")
+    return plain if joined in GREEK else joined  # x_i is not ξ
+
+
+def matching(word: str, declared: Iterable[str]) -> str | None:
+    """The declared name that `word` spells. An exact match wins."""
+    key = spelling_key(word)
+    found = [name for name in declared if spelling_key(name) == key]
+    return word if word in found else next(iter(found), None)
