@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symfit_ml.likelihood.checks import checked
 from symfit_ml.likelihood.display import likelihood_latex, likelihood_text
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.statement import formula_in, state, state_curve, state_pdf
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
-    from symfit_ml.likelihood.sample import Sample
     from symfit_ml.numeric.peak import Route
     from symfit_ml.symbolic.solving import Solution
 

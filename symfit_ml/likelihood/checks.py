@@ -225,7 +225,7 @@ def _fault(rule: _Rule, value: float) -> str:
     if not math.isfinite(value):
         return "is not a finite number. Nothing is dropped silently: give the value, or remove its row."
     if not rule.low <= value <= rule.high:
-        return f"is outside {rule.declaration}, so the model cannot have produced it. Mend the value or the range."
+        return f"is outside {rule.declaration}, so the model cannot produce it. Mend the value or the range."
     if rule.integer and not value.is_integer():
         return (
             f"is not a whole number, but the model has {rule.declaration}. Give counts, not rates or weights."

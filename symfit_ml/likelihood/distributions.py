@@ -9,7 +9,7 @@ from symfit_ml.likelihood.record import Variable
 
 
 def is_random(given: Any) -> bool:
-    """Whether an expression holds a `sympy.stats` variable; that module is slow to import, so ask by shape."""
+    """Whether an expression holds a `sympy.stats` variable, asked without that slow import."""
     return isinstance(given, sp.Basic) and any(hasattr(s, "pspace") for s in given.free_symbols)
 
 

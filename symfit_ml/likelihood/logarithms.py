@@ -23,7 +23,8 @@ def _log(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
     if isinstance(argument, sp.exp):
         return argument.args[0]
     if isinstance(argument, sp.gamma):
-        return sp.loggamma(argument.args[0])
+        (z,) = argument.args
+        return sp.log(sp.factorial(z - 1)) if z.is_integer else sp.loggamma(z)
     if isinstance(argument, sp.beta):
         a, b = argument.args
         return sp.loggamma(a) + sp.loggamma(b) - sp.loggamma(a + b)
@@ -41,8 +42,8 @@ def _log(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
         return _log_of_power(*argument.args, ranges)
     if argument.is_Mul:
         return _log_of_product(argument, ranges)
-    if argument.is_Add:
-        # SymPy multiplies (1 + a x)/2 out.
+    if argument.is_Add and not argument.has(sp.exp):
+        # SymPy multiplies (1 + a x)/2 out. The components of a mixture keep their own factors.
         sizes = {abs(term.as_coeff_Mul()[0]) for term in argument.args}
         if len(sizes) == 1 and (size := sizes.pop()) != 1:
             return _log_of_number(size) + sp.log(argument / size)
