@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symfit_ml.likelihood.sample import Array
+
+NEAREST = 1e-70
+"""How close a parameter comes to an end at zero: its inverse fourth power is still a float."""
 
 
 class Derivatives(NamedTuple):
@@ -24,12 +28,31 @@ class Derivatives(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
-    """The range of each parameter. A periodic parameter has infinite ends and a period above zero."""
+    """The range of each parameter.
+
+    A periodic parameter has infinite ends and a period above zero; it is reported in the period that starts
+    at `origin`. `support` lists the parameters with an end that the data set.
+    """
 
     names: tuple[str, ...]
     low: Array
     high: Array
     period: Array
+    origin: Array | None = None
+    support: tuple[int, ...] = ()
+
+    @cached_property
+    def inner(self) -> tuple[Array, Array]:
+        """The ends moved just inside, where ln L takes its limit even if it has no value on the end."""
+        ends = np.array([self.low, self.high], float)
+        gap = np.where(np.isfinite(ends), np.maximum(np.abs(ends) * 4e-16, NEAREST), 0)
+        return self.low + gap[0], self.high - gap[1]
+
+    def wrapped(self, points: Array) -> Array:
+        if self.origin is None or not self.period.any():
+            return points
+        turns = np.floor((points - self.origin) / np.where(self.period > 0, self.period, np.inf))
+        return np.asarray(points - turns * self.period)
 
 
 class Objective(ABC):
@@ -78,6 +101,11 @@ class Objective(ABC):
     def coarse(self, rows: int) -> Objective:
         """A cheaper objective on about this many rows, with its maxima near those of this one."""
         return self
+
+    def along(self, origin: Array, basis: Array) -> Derivatives:
+        """Derivatives at `origin` along the columns of `basis`, for parameters that are nearly collinear."""
+        value, gradient, hessian, noise = self.derivatives(origin)
+        return Derivatives(value, gradient @ basis, basis.T @ hessian @ basis, noise)
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         """The objective on some toys of a batch."""

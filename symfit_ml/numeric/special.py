@@ -1,0 +1,245 @@
+"""Special functions in forms that stay finite, each with its derivative and its NumPy counterpart."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.errors import ModelError
+
+LOG_OF_ZERO = -1e150
+"""Stands for ln 0, so that 0 ln 0 = 0 and exp(ln 0) = 0. Its square is still a float."""
+
+INFINITE = 1e130
+"""A result beyond this came from LOG_OF_ZERO."""
+
+
+def scipy_special() -> Any:
+    from scipy import special
+
+    return special
+
+
+def floored_log(x: Any) -> Any:
+    if isinstance(x, float):
+        return math.log(x) if x > 0 else LOG_OF_ZERO if x == 0 else math.nan
+    return np.maximum(np.log(x), LOG_OF_ZERO)
+
+
+class Flat(sp.Function):
+    """A function whose derivative counts as zero."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.Zero
+
+
+class Shift(Flat):
+    """The largest of some exponents. It cancels from m + ln sum exp(l - m), so it needs no derivative."""
+
+    @staticmethod
+    def numeric(*exponents: Any) -> Any:
+        return reduce(np.maximum, exponents)
+
+
+class SignOfPower(Flat):
+    """The sign of b^k for a whole number k."""
+
+    @staticmethod
+    def numeric(base: Any, exponent: Any) -> Any:
+        return np.where(base < 0, np.power(-1.0, exponent), 1.0)
+
+
+class SignOfGamma(Flat):
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return np.where((z < 0) & (np.floor(z) % 2 == 1), -1.0, 1.0)
+
+
+class Expm1(sp.Function):
+    """exp(z) - 1."""
+
+    numeric = staticmethod(np.expm1)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.exp(self.args[0])
+
+
+class Log1p(sp.Function):
+    """ln(1 + z)."""
+
+    numeric = staticmethod(np.log1p)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 1 / (1 + self.args[0])
+
+
+class Softplus(sp.Function):
+    """ln(1 + exp(z))."""
+
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Logistic(self.args[0])
+
+
+class Logistic(sp.Function):
+    """1/(1 + exp(-z))."""
+
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return 1.0 / (1.0 + np.exp(-z))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self * Logistic(-self.args[0])
+
+
+class LogErfc(sp.Function):
+    """ln erfc(z)."""
+
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return scipy_special().log_ndtr(-math.sqrt(2) * z) + math.log(2)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -2 / (sp.sqrt(sp.pi) * ScaledErfc(self.args[0]))
+
+
+class ScaledErfc(sp.Function):
+    """exp(z^2) erfc(z), capped where its inverse is zero in any case."""
+
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return scipy_special().erfcx(np.maximum(z, -15.0))
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 2 * self.args[0] * self - 2 / sp.sqrt(sp.pi)
+
+
+class LogErfGap(sp.Function):
+    """ln |erf(a) - erf(b)|, also where both lie in the same tail."""
+
+    @staticmethod
+    def numeric(a: Any, b: Any) -> Any:
+        erf = scipy_special().erf
+        direct = np.log(np.abs(erf(a) - erf(b)))
+        near, far = np.minimum(np.abs(a), np.abs(b)), np.maximum(np.abs(a), np.abs(b))
+        in_tail = (a * b > 0) & (near > 1)
+        if not in_tail.any():
+            return direct
+        inner = LogErfc.numeric(near)
+        return np.where(in_tail, inner + np.log(-np.expm1(LogErfc.numeric(far) - inner)), direct)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        this, other = self.args[argindex - 1], self.args[2 - argindex]
+        return sp.sign(this - other) * 2 / sp.sqrt(sp.pi) * sp.exp(-(this**2) - self)
+
+
+class ScaledBesselI(sp.Function):
+    """exp(-|z|) I_nu(z)."""
+
+    @staticmethod
+    def numeric(order: Any, z: Any) -> Any:
+        special = scipy_special()
+        if np.ndim(order) == 0 and abs(order) in (0, 1):
+            return special.i1e(z) if order else special.i0e(z)
+        return special.ive(order, z)
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        order, z = self.args
+        if argindex == 1:
+            return super().fdiff(argindex)
+        neighbours = self.func(order - 1, z) + self.func(order + 1, z)
+        return neighbours / 2 - sp.sign(z) * self
+
+
+class ScaledBesselK(sp.Function):
+    """exp(z) K_nu(z)."""
+
+    @staticmethod
+    def numeric(order: Any, z: Any) -> Any:
+        return scipy_special().kve(order, z)
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        order, z = self.args
+        if argindex == 1:
+            return super().fdiff(argindex)
+        return self - (self.func(order - 1, z) + self.func(order + 1, z)) / 2
+
+
+def _polygamma(order: float, z: Any) -> Any:
+    special = scipy_special()
+    if order == 0:
+        return special.digamma(z)
+    return (-1) ** (order + 1) * math.gamma(order + 1) * special.zeta(order + 1, z)
+
+
+_DIRECT: dict[type, Callable[..., Any]] = {
+    sp.exp: np.exp,
+    sp.log: floored_log,
+    sp.Abs: np.abs,
+    sp.sign: np.sign,
+    sp.sin: np.sin,
+    sp.cos: np.cos,
+    sp.atan: np.arctan,
+    sp.Pow: np.power,
+    sp.And: lambda *tests: reduce(np.logical_and, tests),
+    sp.Or: lambda *tests: reduce(np.logical_or, tests),
+    sp.Not: np.logical_not,
+    sp.Eq: np.equal,
+    sp.Ne: np.not_equal,
+    sp.Lt: np.less,
+    sp.Le: np.less_equal,
+    sp.Gt: np.greater,
+    sp.Ge: np.greater_equal,
+    sp.KroneckerDelta: lambda a, b: np.equal(a, b) * 1.0,
+    sp.DiracDelta: lambda z, *order: 0.0 * z,
+    sp.loggamma: lambda z: scipy_special().gammaln(z),
+    sp.polygamma: _polygamma,
+    sp.zeta: lambda *args: scipy_special().zeta(*args),
+}
+
+
+def _real(value: Any) -> Any:
+    return np.where(value.imag == 0, value.real, np.nan) if np.iscomplexobj(value) else value
+
+
+@lru_cache(maxsize=256)
+def counterpart(function: type, arity: int) -> Callable[..., Any]:
+    """The NumPy function for a SymPy one: ours, else SciPy's, else mpmath's, point by point."""
+    own: Callable[..., Any] | None = getattr(function, "numeric", None) or _DIRECT.get(function)
+    if own is not None:
+        return own
+    arguments = sp.symbols(f"a:{arity}", real=True)
+    for module in ("numpy", "scipy", "mpmath"):
+        try:
+            plain = sp.lambdify(arguments, function(*arguments), module)
+            call = np.vectorize(plain, otypes=[complex]) if module == "mpmath" else plain
+            with np.errstate(all="ignore"):
+                call(*[np.array([0.3, 0.4])] * arity)
+        except (NameError, TypeError, NotImplementedError):
+            continue
+        return lambda *args, call=call: _real(call(*args))
+    raise ModelError(f"The function {function.__name__} cannot be evaluated numerically.")
+
+
+@lru_cache(maxsize=256)
+def differenced(function: type, position: int) -> type:
+    """The derivative in one argument by central differences, where SymPy knows no formula (zeta)."""
+
+    def numeric(*args: Any) -> Any:
+        original, at = counterpart(function, len(args)), args[position]
+        # Poles at 0 and 1 are the usual ones; the step keeps well clear of both.
+        step = 4e-3 * np.clip(np.minimum(np.abs(at), np.abs(at - 1)), 0.01, None)
+
+        def gap(k: int) -> Any:
+            up, down = ((*args[:position], at + s * k * step, *args[position + 1 :]) for s in (1, -1))
+            return original(*up) - original(*down)
+
+        return (45 * gap(1) - 9 * gap(2) + gap(3)) / (60 * step)
+
+    return type(f"{function.__name__}_d{position}", (sp.Function,), {"numeric": staticmethod(numeric)})
