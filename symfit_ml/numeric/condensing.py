@@ -1,0 +1,47 @@
+"""A small weighted sample that stands in for a large one while the maximum is sought."""
+
+import numpy as np
+
+from symfit_ml.likelihood.sample import Array, Sample
+
+CHUNK = 1 << 19
+"""Rows sorted at a time, which bounds the memory."""
+
+
+def condensed(sample: Sample, rows: int) -> Sample:
+    """Quantiles of a single column, with the tails kept row by row; else a seeded draw of the rows."""
+    if len(sample.columns) == 1 and sample.weights is None:
+        ((name, column),) = sample.columns.items()
+        values, weights = _thinned(column, rows)
+        return Sample({name: values}, sample.constants, weights, sample.functions)
+    rng = np.random.default_rng(0)
+    if sample.weights is None:
+        # One row from each stretch of the sample, so that a sorted one is covered evenly.
+        chosen = ((np.arange(rows) + rng.random(rows)) * (sample.rows / rows)).astype(np.intp)
+    else:
+        chosen = rng.choice(sample.rows, rows, p=sample.weights / sample.size)
+    columns = {name: column[chosen] for name, column in sample.columns.items()}
+    return Sample(columns, sample.constants, np.full(rows, sample.size / rows), sample.functions)
+
+
+def _cuts(total: float, groups: int) -> Array:
+    """Where groups of neighbouring rows begin. They shrink towards each end, down to a single row."""
+    angles = np.linspace(0, np.pi, groups + 1)
+    tail = np.geomspace(1, max(total / groups, 1), groups // 32 + 2)
+    cuts = np.concatenate([total * (1 - np.cos(angles)) / 2, tail, total - tail])
+    return np.unique(np.round(cuts))
+
+
+def _thinned(column: Array, rows: int) -> tuple[Array, Array]:
+    chunks = -(-len(column) // CHUNK)
+    parts = []
+    for chunk in np.array_split(column, chunks):
+        cuts = _cuts(len(chunk), rows if chunks == 1 else 8 * rows).astype(np.intp)
+        parts.append((np.sort(chunk)[(cuts[:-1] + cuts[1:]) // 2], np.diff(cuts)))
+    values, weights = (np.concatenate(side) for side in zip(*parts, strict=True))
+    if chunks > 1:
+        order, cuts = np.argsort(values), _cuts(len(column), rows)
+        middle = np.searchsorted(weights[order].cumsum(), (cuts[:-1] + cuts[1:]) / 2)
+        values, weights = values[order[middle]], np.diff(cuts)
+    values, group = np.unique(values, return_inverse=True)
+    return values, np.bincount(group, weights).astype(float)

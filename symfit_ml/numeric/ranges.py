@@ -1,0 +1,113 @@
+"""The region in which the parameters may lie: a box, and any conditions that tie parameters together."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.errors import DataError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.notation.vocabulary import Maximum, Minimum
+from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.objective import Box
+from symfit_ml.numeric.structure import is_affine, period
+
+
+@dataclass(frozen=True)
+class _Region:
+    ends: tuple[tuple[sp.Expr, sp.Expr], ...]
+    periods: tuple[float, ...]
+    support_ends: tuple[tuple[int, bool, sp.Expr], ...]
+    """(parameter, whether it is the upper end, its formula in the data)."""
+    margins: tuple[sp.Expr, ...]
+    """Formulas that must not be negative."""
+
+
+@lru_cache(maxsize=256)
+def _region(likelihood: Likelihood) -> _Region:
+    parameters, columns = likelihood.parameters, likelihood.columns
+    ends, margins, support_ends = [], [], []
+    for variable in likelihood.params + likelihood.known:
+        low, high = variable.low, variable.high
+        if low.has(*parameters):
+            margins.append(variable.symbol - low)
+            low = sp.S.Zero if low.is_nonnegative else -sp.oo
+        if high.has(*parameters):
+            margins.append(high - variable.symbol)
+            high = sp.oo
+        ends.append((Maximum(low, columns), Minimum(high, columns)))
+    for variable in likelihood.data:
+        for room in (variable.symbol - variable.low, variable.high - variable.symbol):
+            moving = [p for p in parameters if room.has(p)]
+            rate = room.diff(moving[0]) if len(moving) == 1 and is_affine(room, parameters) else sp.S.Zero
+            if rate.is_positive or rate.is_negative:
+                upper = bool(rate.is_negative)
+                end = (Minimum if upper else Maximum)(-room.subs(moving[0], 0) / rate, columns)
+                support_ends.append((parameters.index(moving[0]), upper, end))
+            elif moving:
+                margins.append(Minimum(room, columns))
+    periods = tuple(period(likelihood, parameter) for parameter in parameters)
+    return _Region(tuple(ends[: len(parameters)]), periods, tuple(support_ends), tuple(margins))
+
+
+def _declared_box(likelihood: Likelihood, sample: Sample | None) -> Box:
+    region = _region(likelihood)
+
+    def number(end: sp.Expr, tightest: Any) -> float:
+        return float(end if sample is None or end.is_number else tightest(evaluate(end, sample)))
+
+    low = np.array([number(low, np.max) for low, _ in region.ends])
+    high = np.array([number(high, np.min) for _, high in region.ends])
+    periods = np.where(high - low >= np.array(region.periods) * (1 - 1e-9), region.periods, 0.0)
+    origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - periods, -periods / 2))
+    low, high = np.where(periods > 0, -np.inf, low), np.where(periods > 0, np.inf, high)
+    return Box(tuple(variable.name for variable in likelihood.params), low, high, periods, origin)
+
+
+@lru_cache(maxsize=256)
+def _fixed_box(likelihood: Likelihood) -> Box | None:
+    numeric = all(end.is_number for ends in _region(likelihood).ends for end in ends)
+    return _declared_box(likelihood, None) if numeric else None
+
+
+def box_of(likelihood: Likelihood, sample: Sample) -> Box:
+    """The declared ranges, narrowed so that the support holds the sample (unless that is a batch)."""
+    box = _fixed_box(likelihood) or _declared_box(likelihood, sample)
+    if not likelihood.edge_parameters or _is_batch(likelihood, sample):
+        return box
+    low, high, support = box.low.copy(), box.high.copy(), []
+    for j, upper, formula in _region(likelihood).support_ends:
+        end = evaluate(formula, sample)
+        if (end <= high[j]) if upper else (end >= low[j]):
+            (high if upper else low)[j] = end
+            support.append(j)
+        if low[j] > high[j]:
+            name = box.names[j]
+            raise DataError(
+                f"No value of {name} has all the data in its support: that needs {name} >= {low[j]:.6g} and "
+                f"{name} <= {high[j]:.6g}. Check the data, or widen the support or the range of {name}."
+            )
+    return Box(box.names, low, high, box.period, box.origin, tuple(support))
+
+
+def _is_batch(likelihood: Likelihood, sample: Sample) -> bool:
+    return any(sample.columns[v.name].ndim != 1 for v in likelihood.data if v.name in sample.columns)
+
+
+def margins_of(likelihood: Likelihood, sample: Sample) -> tuple[sp.Expr, ...]:
+    """The conditions on the parameters that the box leaves out, as formulas that must not be negative."""
+    region = _region(likelihood)
+    if not region.support_ends or not _is_batch(likelihood, sample):
+        return region.margins
+    rooms = ((end - likelihood.parameters[j]) * (1 if upper else -1) for j, upper, end in region.support_ends)
+    return region.margins + tuple(rooms)
+
+
+def allowed(margins: tuple[sp.Expr, ...], sample: Sample, names: tuple[str, ...], points: Array) -> Any:
+    """Whether each point meets the conditions, to within its own rounding."""
+    at = dict(zip(names, np.moveaxis(points, -1, 0), strict=True))
+    slack = 4e-16 * np.abs(points).max(axis=-1)
+    return np.all([evaluate(margin, sample, at) >= -slack for margin in margins], axis=0)
