@@ -1,0 +1,44 @@
+"""The minimum variance bound at the estimate, as numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.sample import Array
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+
+def bound_at(fit: Fit) -> Array:
+    """The inverse expected information in the free parameters, of the data in the form that was fitted."""
+    likelihood, names = fit.likelihood, fit.objective.box.names
+    objective: Any = fit.objective
+    if not names:
+        return np.empty((0, 0))
+    if fit.histogram is not None:
+        information = objective.information(fit.point)
+    elif likelihood.edge_parameters:
+        raise ModelError(
+            f"The support of the data depends on {', '.join(map(str, likelihood.edge_parameters))}, so the "
+            "minimum variance bound does not apply. Use fit.interval, or toys, for the uncertainty."
+        )
+    elif hasattr(objective, "bound"):
+        return np.asarray(objective.bound(fit.point))
+    else:
+        from symfit_ml.numeric.expected import expected_information
+
+        values = dict(zip(names, fit.point.tolist(), strict=True))
+        information = expected_information(likelihood, fit.sample, values)
+    diagonal = information.diagonal()
+    if np.isfinite(information).all() and (diagonal > 0).all():
+        scales = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
+        if np.linalg.eigvalsh(information / scales)[0] > 1e-14:
+            return np.asarray(np.linalg.inv(information / scales) / scales)
+    raise ModelError(
+        "At this estimate the expected information is infinite or has no inverse, so it gives no bound. "
+        "Use fit.interval for the uncertainty."
+    )

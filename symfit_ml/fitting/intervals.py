@@ -1,0 +1,232 @@
+"""Profile-likelihood intervals, and what probability each may claim."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symfit_ml.errors import DataError
+from symfit_ml.fitting.display import Summarised, Summary, equation, maths, plain
+from symfit_ml.fitting.levels import Level, level_of
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.notation.rounding import Rounded, rounded
+from symfit_ml.numeric.crossing import End
+from symfit_ml.numeric.profile import interval_end
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+Ends = tuple[tuple[float, End], tuple[float, End]]
+
+_JUMPS = (sp.Piecewise, sp.Heaviside, sp.sign, sp.floor, sp.ceiling)
+
+
+@dataclass(frozen=True, repr=False)
+class Interval(Summarised):
+    """The values of one quantity at which the profile of ln L is within a drop of its maximum.
+
+    It unpacks to ``(low, high)``, and ``x in interval`` asks whether it holds x.
+
+    Attributes
+    ----------
+    formula
+        The parameter, or the function of the parameters.
+    ends
+        Why each end lies where it does: ``"drop"``, ``"limit"`` if the range or the support ended
+        first, or ``"open"`` if ln L never falls that far, in which case the end is infinite.
+    period
+        Above zero for a periodic parameter. The ends then run on from the estimate, past the ends of
+        the declared range if need be, and stand for every value a whole period away.
+    """
+
+    formula: sp.Expr
+    value: float
+    low: float
+    high: float
+    level: Level
+    ends: tuple[End, End] = ("drop", "drop")
+    period: float = 0.0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return maths(self.formula).text
+
+    @property
+    def minus(self) -> float:
+        return self.value - self.low
+
+    @property
+    def plus(self) -> float:
+        return self.high - self.value
+
+    @property
+    def drop(self) -> float:
+        return self.level.drop
+
+    @property
+    def probability(self) -> float | None:
+        return self.level.probability
+
+    @property
+    def estimate(self) -> Rounded:
+        """The value with its two errors, as text and as LaTeX."""
+        return equation(maths(self.formula), rounded(self.value, self.minus, self.plus))
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.low, self.high))
+
+    def __contains__(self, value: float) -> bool:
+        if self.period and math.isfinite(self.low):
+            value = self.low + (value - self.low) % self.period
+        return self.low <= value <= self.high
+
+    def to_dict(self) -> dict[str, Any]:
+        """The interval as plain data for strict JSON, in which an infinite end is None."""
+        data = {"value": self.value, "low": self.low, "high": self.high, "ends": self.ends}
+        return dict(plain(data | asdict(self.level) | {"notes": self.notes}))
+
+    def summary(self) -> Summary:
+        return Summary([[self.estimate, f"({self.level})"]], notes=self.notes)
+
+
+def interval_of(fit: Fit, index: int, nsigma: float | None, cl: float | None) -> Interval:
+    level, notes = level_for(fit, (index,), nsigma, cl)
+    symbol, value = fit.likelihood.parameters[index], float(fit.peak.point[index])
+    if level.exact:
+        half = math.sqrt(2 * level.drop * fit.peak.covariance[index, index])
+        return Interval(symbol, value, value - half, value + half, level)
+    ends = _ends(fit, index, level.drop)
+    for point, height in fit.peak.rivals:
+        if height > fit.peak.value - level.drop:
+            ends = _joined(ends, _ends(fit, index, level.drop, (point, height)), symbol.name, notes)
+    (low, low_end), (high, high_end) = ends
+    period = float(fit.objective.box.period[index])
+    if period and high - low >= period:
+        low, high, low_end, high_end = -math.inf, math.inf, "open", "open"
+    notes += end_notes(symbol.name, ((low, low_end), (high, high_end)))
+    if period and math.isfinite(low):
+        notes += _wrap_notes(fit, index, low, high)
+    return Interval(symbol, value, low, high, level, (low_end, high_end), period, tuple(notes))
+
+
+def level_for(
+    fit: Fit, indices: Sequence[int], nsigma: float | None, cl: float | None, dimension: int = 1
+) -> tuple[Level, list[str]]:
+    """The drop for a region that rests on these parameters, and why it claims no probability if so."""
+    ndof = scatter_ndof(fit)
+    drop, probability = level_of(nsigma, cl, dimension, ndof)
+    _, irregular = _regularity(fit.likelihood)
+    for index in indices:
+        edge = fit.peak.edges.get(index)
+        why = None if fit.histogram is not None else irregular.get(index)
+        if edge in ("range", "support"):
+            why = why or "the estimate of {} lies on an edge"
+        if why:
+            why = why.format(fit.objective.box.names[index])
+            return Level(drop, None, ndof=ndof), [f"The usual probability does not hold, because {why}."]
+    return Level(drop, probability, is_parabolic(fit), ndof), []
+
+
+def is_parabolic(fit: Fit) -> bool:
+    """Whether ln L is exactly a parabola, about an estimate that is exactly Gaussian."""
+    return fit.histogram is None and _regularity(fit.likelihood)[0]
+
+
+def scatter_ndof(fit: Fit) -> int | None:
+    """The degrees of freedom of a curve's error, if that was estimated from the scatter."""
+    curve = fit.likelihood.curve
+    if curve is None or not curve.sigma_estimated:
+        return None
+    squares: Any = fit.objective
+    if squares.exact:
+        raise DataError(
+            "The curve passes through every point, so no scatter is left from which to estimate errors. "
+            "Give the error of a point with sigma=, or more points."
+        )
+    return int(squares.ndof)
+
+
+def end_notes(name: str, ends: Ends) -> list[str]:
+    notes = []
+    for side, (value, end) in zip(("lower", "upper"), ends, strict=True):
+        if end == "limit":
+            notes.append(f"The {side} end is the limit {name} = {value:.6g}, where ln L has dropped by less.")
+        elif end == "open":
+            notes.append(f"There is no {side} end: ln L never drops that far.")
+    return notes
+
+
+def _ends(fit: Fit, index: int, drop: float, top: tuple[Array, float] | None = None) -> Ends:
+    objective, peak = fit.objective, fit.peak
+    return interval_end(objective, peak, index, drop, -1, top), interval_end(
+        objective, peak, index, drop, 1, top
+    )
+
+
+def _joined(ends: Ends, piece: Ends, name: str, notes: list[str]) -> Ends:
+    """Take in the piece about a rival maximum if the two overlap, and otherwise note it."""
+    if piece[0][0] <= ends[1][0] and ends[0][0] <= piece[1][0]:
+        return min(ends[0], piece[0]), max(ends[1], piece[1])
+    notes.append(
+        f"About another maximum, ln L is also within this drop for {name} from {piece[0][0]:.6g} to "
+        f"{piece[1][0]:.6g}. The probability is that of all the pieces together."
+    )
+    return ends
+
+
+def _wrap_notes(fit: Fit, index: int, low: float, high: float) -> list[str]:
+    variable, period = fit.likelihood.params[index], fit.objective.box.period[index]
+    if not (variable.low.is_number and variable.high.is_number):
+        return []
+    return [
+        f"{variable.name} is periodic, and the interval wraps round: {end:.6g} is {end + turn:.6g}."
+        for end, turn in ((low, period), (high, -period))
+        if not variable.low <= end <= variable.high
+    ]
+
+
+@lru_cache(maxsize=256)
+def _regularity(likelihood: Likelihood) -> tuple[bool, dict[int, str]]:
+    """Whether the drop is exactly chi-square, and the parameters for which it is not even in the limit.
+
+    If a normalised ln P is quadratic in unrestricted parameters, with a Hessian that is free of the data,
+    then the score has a Gaussian's generating function.
+    """
+    term, parameters = likelihood.term, likelihood.parameters
+    irregular = {}
+    for index, parameter in enumerate(parameters):
+        if parameter in likelihood.edge_parameters:
+            irregular[index] = "the support of the data depends on {}"
+        elif any(_jumps_with(part, parameter, likelihood) for part in term.atoms(*_JUMPS)):
+            irregular[index] = "ln L jumps as {} passes the data"
+    unrestricted = all(v.low == -sp.oo and v.high == sp.oo for v in likelihood.params)
+    if irregular or not (unrestricted and likelihood.complete and term.is_polynomial(*parameters)):
+        return False, irregular
+    if likelihood.once.has(*parameters) or likelihood.expected_size is not None:
+        return False, irregular
+    random = (*parameters, *(variable.symbol for variable in likelihood.data))
+    slopes = [term.diff(parameter) for parameter in parameters]
+    curvatures = (slope.diff(other) for k, slope in enumerate(slopes) for other in parameters[k:])
+    return not any(curvature.has(*random) for curvature in curvatures), irregular
+
+
+def _jumps_with(part: sp.Expr, parameter: sp.Symbol, likelihood: Likelihood) -> bool:
+    """Whether a parameter moves a step across the rows. Branches that meet make only a kink."""
+    if not isinstance(part, sp.Piecewise):
+        return bool(part.has(parameter) and part.has(*likelihood.columns))
+    for (value, test), (following, _) in zip(part.args, part.args[1:], strict=False):
+        if not (test.has(parameter) and test.has(*likelihood.columns)):
+            continue
+        if not test.is_Relational or (slope := (test.lhs - test.rhs).diff(parameter)).has(parameter):
+            return True
+        border = -(test.lhs - test.rhs).subs(parameter, 0) / slope
+        if sp.expand_mul((value - following).subs(parameter, border)) != 0:
+            return True
+    return False

@@ -1,0 +1,77 @@
+"""A fit in words and as plain data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from symfit_ml.errors import SymfitMLError
+from symfit_ml.fitting.display import Cell, Summary, equation, maths, plain
+from symfit_ml.fitting.goodness import has_goodness
+from symfit_ml.fitting.intervals import Interval
+from symfit_ml.notation.rounding import rounded
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+_EDGES = {"range": "at an end of its range", "support": "at an edge of the support", "kink": "at a kink"}
+
+
+def fit_summary(fit: Fit) -> Summary:
+    intervals, notes = _edge_intervals(fit)
+    edges = {fit.objective.box.names[index]: edge for index, edge in fit.peak.edges.items()}
+    lines: list[list[Cell]] = []
+    for (name, value), error in zip(fit.values.items(), fit.errors.values(), strict=True):
+        interval = intervals.get(name)
+        lines.append([interval.estimate if interval else equation(maths(name), rounded(value, error))])
+        if name in fit.fixed:
+            lines[-1].append("(fixed)")
+        elif name in edges:
+            lines[-1].append(f"({_EDGES[edges[name]]}{f': {interval.level}' if interval else ''})")
+    source = "Errors are from the observed information." if len(edges) < len(fit.point) else ""
+    if len(lines) == 1 and len(lines[0]) == 1:
+        lines += [[source]]
+        lines[0].append(f"({fit.route})")
+    else:
+        how = "In closed form." if fit.route == "closed form" else f"Found by {fit.route}."
+        lines += [[f"{how} {source}".strip()]]
+    curve = fit.likelihood.curve
+    if curve is not None and curve.sigma_estimated:
+        scatter = rounded(float(f"{fit.sample.constants[curve.sigma.name]:.3g}"))
+        lines.append(["Error of a point, from the scatter:", scatter])
+    if has_goodness(fit):
+        goodness = fit.gof.summary()
+        lines += map(list, goodness.lines)
+        notes += goodness.notes
+    return Summary(lines, notes=(*fit.notes, *notes))
+
+
+def fit_as_data(fit: Fit) -> dict[str, Any]:
+    intervals, notes = _edge_intervals(fit)
+    data = {
+        "parameters": fit.names,
+        "values": fit.values,
+        "errors": fit.errors,
+        "route": fit.route,
+        "covariance": fit.covariance,
+        "correlation": fit.correlation,
+        "loglik": fit.loglik,
+        "size": fit.sample.size,
+        "fixed": list(fit.fixed),
+        "at_boundary": fit.at_boundary,
+        "intervals": {name: interval.to_dict() for name, interval in intervals.items()},
+        "gof": fit.gof.to_dict() if has_goodness(fit) else None,
+        "notes": (*fit.notes, *notes),
+    }
+    return dict(plain(data))
+
+
+def _edge_intervals(fit: Fit) -> tuple[dict[str, Interval], list[str]]:
+    """The intervals that stand in for errors where curvature means nothing, or why there are none."""
+    intervals, reasons = {}, []
+    for index in sorted(fit.peak.edges):
+        name = fit.objective.box.names[index]
+        try:
+            intervals[name] = fit.interval(name)
+        except SymfitMLError as reason:
+            reasons.append(str(reason))
+    return intervals, list(dict.fromkeys(reasons))

@@ -1,0 +1,211 @@
+"""The profile likelihood: ln L with some parameters held and the others at their best."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from symfit_ml.errors import NoUniqueMaximumError
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.crossing import End, Height, crossing
+from symfit_ml.numeric.local import local_maximum
+from symfit_ml.numeric.objective import Derivatives, Objective
+from symfit_ml.numeric.peak import Peak
+
+# Within 0.01 errors of the best nuisance values, the quadratic model gives the profile to 1e-6.
+_NEGLIGIBLE_GAIN = 5e-5
+_NEWTON_STEPS = 6
+
+
+class Section(NamedTuple):
+    """The profile at one value of the held parameters.
+
+    `gradient` and `hessian` are the profile's, in the held parameters; they are nan where ln L is not
+    smooth. `tangent` is how all the parameters move with the held ones.
+    """
+
+    point: Array
+    value: float
+    gradient: Array
+    hessian: Array
+    tangent: Array
+
+
+def section(objective: Objective, held: Sequence[int], start: Array) -> Section:
+    """Maximise over the parameters that are not `held`, from `start`; one evaluation if that is close."""
+    held = list(held)
+    box, point, best = objective.box, start, -math.inf
+    for _ in range(0 if objective.kinked else _NEWTON_STEPS):
+        here = objective.derivatives(point)
+        if not here.value > best or (found := _quadratic_section(objective, held, point, here)) is None:
+            break
+        start, best, point = point, here.value, np.clip(found.point, box.low, box.high)
+        if found.value - best <= _NEGLIGIBLE_GAIN and np.array_equal(point, found.point):
+            return found
+
+    mask = np.isin(np.arange(len(start)), held)
+    point, value = start, float(objective.value(start))
+    if not mask.all():
+        if not value > -math.inf:
+            point, value = _possible_point(objective, mask, start)
+        if value > -math.inf:
+            point, value = local_maximum(objective, point, mask)
+        if math.isfinite(value) and not objective.kinked:
+            found = _quadratic_section(objective, held, point, objective.derivatives(point))
+            if found is not None and found.value - value <= _NEGLIGIBLE_GAIN:
+                return found._replace(point=point)
+    unknown = np.full((len(held), len(held)), np.nan)
+    return Section(point, float(value), unknown[0], unknown, np.eye(len(point))[:, held])
+
+
+def _quadratic_section(
+    objective: Objective, held: list[int], point: Array, here: Derivatives
+) -> Section | None:
+    """The section of the quadratic model at `point`, or None if that has no maximum."""
+    box, gradient, hessian = objective.box, here.gradient, here.hessian
+    blocked = ((point <= box.low) & ~(gradient > 0)) | ((point >= box.high) & ~(gradient < 0))
+    blocked[held] = True
+    free = np.flatnonzero(~blocked)
+    order = np.concatenate([free, held])
+    f, gradient, hessian = len(free), gradient[order], hessian[order[:, None], order]
+    if not (np.isfinite(hessian).all() and np.isfinite(gradient).all() and math.isfinite(here.value)):
+        return None
+    tangent = np.eye(len(point))[:, held]
+    if not f:
+        return Section(point, float(here.value), gradient, hessian, tangent)
+    try:
+        factor = np.linalg.cholesky(-hessian[:f, :f])
+    except np.linalg.LinAlgError:
+        return None
+    if (factor.diagonal() ** 2 < -1e-11 * hessian.diagonal()[:f]).any():
+        return None
+    moves = np.linalg.solve(-hessian[:f, :f], np.column_stack([gradient[:f], hessian[:f, f:]]))
+    step, tangent[free] = moves[:, 0], moves[:, 1:]
+    best = point.copy()
+    best[free] += step
+    return Section(
+        best,
+        float(here.value + gradient[:f] @ step / 2),
+        gradient[f:] + hessian[f:, :f] @ step,
+        hessian[f:, f:] + hessian[f:, :f] @ moves[:, 1:],
+        tangent,
+    )
+
+
+def _possible_point(objective: Objective, held: Array, start: Array) -> tuple[Array, float]:
+    """Move the free parameters to where ln L exists: a held one may have pushed the support off the data."""
+    rng = np.random.default_rng(0)
+    draws = objective.draw(96, rng)
+    spread = np.median(np.abs(draws - start), axis=0)
+    nearby = start + spread * rng.normal(size=draws.shape) * np.geomspace(1e-3, 1e2, len(draws))[:, None]
+    points = np.clip(np.concatenate([nearby, draws]), objective.box.low, objective.box.high)
+    points = np.where(held, start, points)
+    values = objective.value(points)
+    best = int(np.argmax(values))
+    return points[best], float(values[best])
+
+
+@dataclass
+class Path:
+    """Sections of one profile, each started from the last that lay above `floor`."""
+
+    objective: Objective
+    peak: Peak
+    held: list[int]
+    floor: float
+    last: Section
+
+    @classmethod
+    def leaving(cls, objective: Objective, peak: Peak, held: list[int], point: Array, floor: float) -> "Path":
+        """A path that starts at `point`, along the regression of the other parameters on the held."""
+        covariance = np.nan_to_num(peak.covariance[:, held])
+        tangent = np.eye(len(point))[:, held]
+        if len(held) == 1 and covariance[held[0], 0] > 0:
+            tangent = covariance / covariance[held[0], 0]
+        unknown = np.full((len(held), len(held)), np.nan)
+        return cls(objective, peak, held, floor, Section(point, peak.value, unknown[0], unknown, tangent))
+
+    def at(self, values: Array) -> Section:
+        box, last = self.objective.box, self.last
+        start = last.point + last.tangent @ (values - last.point[self.held])
+        # Only part of the way to a limit: on it, ln L may not exist, or may lose a whole component.
+        start = np.clip(start, 0.9 * box.low + 0.1 * last.point, 0.9 * box.high + 0.1 * last.point)
+        start = np.clip(start, box.low, box.high)
+        start[self.held] = values
+        found = section(self.objective, self.held, start)
+        if found.value > self.peak.value:
+            refuse_higher(self.objective, self.peak, found.point, found.value)
+        if found.value > self.floor:
+            self.last = found
+        return found
+
+
+def refuse_higher(objective: Objective, peak: Peak, point: Array, value: float) -> None:
+    """Raise if `value` lies above the peak by more than rounding."""
+    if value - peak.value <= 1e-4 + 1e-13 * abs(peak.value):
+        return
+    if value - peak.value <= 100 * np.nan_to_num(objective.derivatives(point).noise):
+        return
+    start = {name: float(f"{x:.12g}") for name, x in zip(objective.box.names, point, strict=True)}
+    raise NoUniqueMaximumError(
+        f"Profiling found a point where ln L is higher than at the fit, by {value - peak.value:.3g}. "
+        f"The fit is not the highest maximum, so no interval about it is right. Fit again with start={start}."
+    )
+
+
+def first_step(objective: Objective, peak: Peak, index: int, drop: float) -> float:
+    """A guess at how far a parameter moves for ln L to fall by `drop`."""
+    variance = float(peak.covariance[index, index])
+    if 0 < variance < math.inf:
+        return math.sqrt(2 * drop * variance)
+    here = objective.derivatives(peak.point)
+    rate = abs(here.gradient[index]) / drop + math.sqrt(abs(here.hessian[index, index]) / (2 * drop))
+    if 0 < rate < math.inf:
+        return float(1 / rate)
+    spread = np.median(np.abs(objective.draw(16, np.random.default_rng(0))[:, index] - peak.point[index]))
+    return 0.01 * float(spread or abs(peak.point[index]) or 1.0)
+
+
+def interval_end(
+    objective: Objective,
+    peak: Peak,
+    index: int,
+    drop: float,
+    side: int,
+    top: tuple[Array, float] | None = None,
+) -> tuple[float, End]:
+    """Where the profile of one parameter has fallen by `drop`, below (`side` -1) or above (+1) the peak.
+
+    With `top`, a point and its value, the walk starts from that lower maximum.
+    """
+    box, level = objective.box, peak.value - drop
+    point, value = top or (peak.point, peak.value)
+    origin, period = float(point[index]), float(box.period[index])
+    limit = float(box.high[index] if side > 0 else box.low[index])
+    reach = period or side * (limit - origin)
+    if reach <= 0:
+        return limit, "limit"
+
+    if len(point) == 1 and not objective.kinked:
+
+        def height(t: float) -> Height:
+            at = np.array([limit if t == reach and not period else origin + side * t])
+            value, gradient, hessian, _ = objective.derivatives(at)
+            if value > peak.value:
+                refuse_higher(objective, peak, at, value)
+            return float(value) - level, side * gradient.item(), hessian.item()
+    else:
+        path = Path.leaving(objective, peak, [index], point, level - drop)
+
+        def height(t: float) -> Height:
+            found = path.at(np.array([limit if t == reach and not period else origin + side * t]))
+            return found.value - level, side * found.gradient.item(), found.hessian.item()
+
+    start = (value - level, math.nan, math.nan)
+    first = first_step(objective, peak, index, drop)
+    distance, end = crossing(height, start, first, reach, stride=period / 16 or math.inf)
+    if distance == reach:
+        return (side * math.inf, "open") if period else (limit, end)
+    return origin + side * distance, end
