@@ -1,0 +1,193 @@
+"""The keys of a problem file, and what each may hold.
+
+This is a stored format: a later release may add keys, and must go on opening every file of an earlier one.
+"""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from symfit_ml.cli.text_files import MEGABYTE, read_text
+from symfit_ml.errors import SymfitMLError
+
+VERSION = 1
+MAX_PROBLEM_FILE = 5 * MEGABYTE
+FORMULA_KEYS = ("logp", "pdf", "curve")
+_LATEX_MEND = r" Put LaTeX and Windows paths between single quotes: '\frac{1}{\tau}'."
+
+
+class ProblemError(SymfitMLError):
+    """A problem file that cannot be used."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    admits: Callable[[Any], bool]
+    description: str
+
+    def __or__(self, other: "Kind") -> "Kind":
+        return Kind(
+            lambda value: self.admits(value) or other.admits(value),
+            f"{self.description}, or {other.description}",
+        )
+
+
+def _list_of(kind: Kind, description: str) -> Kind:
+    return Kind(lambda value: isinstance(value, list) and all(map(kind.admits, value)), description)
+
+
+def _table_of(kind: Kind, description: str) -> Kind:
+    return Kind(lambda value: isinstance(value, dict) and all(map(kind.admits, value.values())), description)
+
+
+def _one_of(*choices: str) -> Kind:
+    return Kind(lambda value: value in choices, " or ".join(f'"{choice}"' for choice in choices))
+
+
+_TEXT = Kind(lambda value: isinstance(value, str), "text in quotation marks")
+_FILE = Kind(_TEXT.admits, "a file name in quotation marks")
+_FLAG = Kind(lambda value: isinstance(value, bool), "true or false")
+_NUMBER = Kind(lambda value: type(value) in (int, float) and not abs(value) > 1e308, "a number")
+_COUNT = Kind(lambda value: type(value) is int and value > 0, "a positive whole number")
+_NUMBERS = _list_of(_NUMBER, "a list of numbers")
+_TEXTS = _TEXT | _list_of(_TEXT, "a list of such")
+_VALUES = _table_of(_NUMBER, "numbers by name, such as { mu = 2 }")
+# The entries of a column are left to the model's checks, which name the row.
+_COLUMN = Kind(lambda value: isinstance(value, list), "a list of numbers")
+_COLUMNS = _table_of(_NUMBER | _COLUMN, "numbers and lists of numbers by name, such as { x = [1, 2] }")
+_PAIR = Kind(lambda value: isinstance(value, list) and list(map(type, value)) == [str, str], "")
+_BINNED = Kind(
+    lambda value: _COLUMNS.admits(value) and set(value) == {"counts", "edges"},
+    "{ counts = [...], edges = [...] }",
+)
+
+KEYS = {
+    "version": _COUNT,
+    "title": _TEXT,
+    "question": _TEXT,
+    # The model
+    **dict.fromkeys(FORMULA_KEYS, _TEXT),
+    **dict.fromkeys(("data", "params", "known", "covariates"), _TEXTS),
+    "normalise": _FLAG,
+    "sigma": _NUMBER | _TEXT,
+    "reparametrise": _TEXTS,
+    # The sample
+    "sample": _FILE | _COLUMNS | _COLUMN,
+    "histogram": _FILE | _BINNED,
+    "constants": _VALUES,
+    "frequency": _TEXT,
+    "columns": _table_of(_TEXT, 'headings by name, such as { t = "Decay time" }'),
+    "decimal": _one_of(".", ","),
+    "worksheet": _TEXT,
+    # The fit
+    "fixed": _VALUES,
+    "start": _VALUES,
+    "route": _one_of("closed form", "root finding", "minimisation"),
+    "extended": _FLAG,
+    "bins": _COUNT | _NUMBERS,
+    "statistic": _one_of("poisson", "pearson", "neyman"),
+    "rule": _one_of("integral", "centre"),
+    # What is reported
+    "nsigma": _NUMBER,
+    "cl": _NUMBER,
+    "intervals": _FLAG,
+    "functions": _TEXTS,
+    "profiles": _TEXTS,
+    "contours": _list_of(_PAIR, 'a list of pairs, such as [["a", "b"]]'),
+    "band": _COLUMNS,
+    "binned_check": _FLAG,
+    "compare": _FLAG,
+    "null": _VALUES,
+    "estimators": _TEXTS,
+    "target": _TEXT,
+    # Simulated samples
+    "truth": _COLUMNS,
+    "n": _COUNT | _list_of(_COUNT, "a list of them"),
+}
+
+_RIVALS = (FORMULA_KEYS, ("sample", "histogram"), ("bins", "histogram"), ("nsigma", "cl"))
+_NOT_FOR_CURVES = (
+    "normalise",
+    "histogram",
+    "bins",
+    "statistic",
+    "rule",
+    "extended",
+    "compare",
+    "binned_check",
+)
+_NEEDS = {
+    "sigma": ("curve",),
+    "band": ("curve",),
+    "statistic": ("histogram", "bins"),
+    "rule": ("histogram", "bins"),
+}
+# Words from other tools, for which the nearest spelling would be no help.
+_SYNONYMS = {"parameters": "params", "loglik": "logp", "likelihood": "pdf", "file": "sample", "model": "logp"}
+
+
+def _check_entry(key: str, value: Any) -> None:
+    if key not in KEYS:
+        nearest = _SYNONYMS.get(key) or difflib.get_close_matches(key.lower()[:50], KEYS, n=1, cutoff=0)[0]
+        raise ProblemError(f'There is no key "{key[:50]}". Did you mean "{nearest}"?')
+    if not KEYS[key].admits(value):
+        found = repr(value) if len(repr(value)) < 60 else repr(value)[:56] + " ..."
+        raise ProblemError(f'"{key}" is {found}, but must be {KEYS[key].description}.')
+
+
+def check_keys(keys: Mapping[str, Any]) -> None:
+    if _COUNT.admits(keys.get("version")) and keys["version"] > VERSION:
+        raise ProblemError(
+            f"It is of version {keys['version']}, and this symfit-ml reads up to {VERSION}. Upgrade."
+        )
+    for table in ("sample", "truth"):  # TOML puts every line after [sample] into that table.
+        entries = keys[table].items() if isinstance(keys.get(table), dict) else ()
+        if stray := [key for key, value in entries if key in KEYS and isinstance(value, str | bool | dict)]:
+            raise ProblemError(f'"{stray[0]}" stands below [{table}], so it is part of it. Move it above.')
+    for key, value in keys.items():
+        _check_entry(key, value)
+    if not set(FORMULA_KEYS) & set(keys):
+        raise ProblemError('It states no model. Give one of "logp", "pdf" and "curve".')
+    if "data" not in keys and "curve" not in keys:
+        raise ProblemError('It does not say what is measured. Add a line such as data = "x >= 0".')
+    for rivals in (*_RIVALS, *(("curve", key) for key in _NOT_FOR_CURVES)):
+        if len(given := [key for key in rivals if key in keys]) > 1:
+            raise ProblemError(f'"{given[0]}" and "{given[1]}" cannot be used together. Remove one.')
+    for key, needed in _NEEDS.items():
+        if key in keys and not set(needed) & set(keys):
+            raise ProblemError(
+                f'"{key}" has no effect without "{" or ".join(needed)}". Add that, or remove "{key}".'
+            )
+
+
+def read_keys(path: Path) -> dict[str, Any]:
+    """The checked keys of a problem file."""
+    text = read_text(path, MAX_PROBLEM_FILE)
+    try:
+        keys = tomllib.loads(text)
+        check_keys(keys)
+    except ProblemError as failure:
+        raise ProblemError(f"{path}: {failure}") from None
+    except RecursionError:
+        raise ProblemError(f"{path}: Its brackets are nested too deeply.") from None
+    except ValueError as failure:
+        raise ProblemError(f"{path} is not valid TOML: {failure}.{_mend(str(failure), text)}") from None
+    # Between double quotes TOML reads the \f of \frac as a form feed, the \t of \tau as a tab, and so on.
+    for key in (*FORMULA_KEYS, "data", "params", "known", "covariates"):
+        if re.search(r"[\f\x08]|\t(au|heta|imes|ext|an)|\n(u\b|eq)|\r(ho|ight)", "".join(keys.get(key, ""))):
+            raise ProblemError(
+                f'{path}: The backslashes of "{key}" are lost between double quotes.{_LATEX_MEND}'
+            )
+    return keys
+
+
+def _mend(failure: str, text: str) -> str:
+    if "\\" in failure or "hex" in failure:
+        return _LATEX_MEND
+    if re.search("[=[,] *[“”„‘’]", text):
+        return ' Replace curly quotation marks by straight ones (").'
+    return " Each line is key = value, with text in quotation marks and numbers such as 0.5."
