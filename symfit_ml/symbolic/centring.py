@@ -31,7 +31,7 @@ def centred(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
         len(sums) < 2
         or not plain.is_polynomial(*names)
         or any(
-            power.exp.is_Integer and (power.exp > HIGHEST_POWER or power.base.is_Add and power.exp > 2)
+            power.exp.is_Integer and (power.exp > HIGHEST_POWER or (power.base.is_Add and power.exp > 2))
             for power in plain.atoms(sp.Pow)
         )
     ):

@@ -45,7 +45,7 @@ def separate(term: sp.Expr, likelihood: Likelihood, apart: Collection[sp.Symbol]
     rows = likelihood.data + likelihood.covariates
     flags = frozenset(v.symbol for v in rows if v.integer and (v.low, v.high) == (0, 1))
     splitter = _Splitter(frozenset(likelihood.columns), flags, None if apart is None else frozenset(apart))
-    return dict(_split(splitter, term))
+    return _added(splitter.opened(part, factor) for part, factor in _split(splitter, term).items())
 
 
 def normal_form(expr: sp.Expr, likelihood: Likelihood, apart: Collection[sp.Symbol] | None = None) -> sp.Expr:
@@ -94,6 +94,8 @@ def _name(statistic: Aggregate) -> sp.Dummy:
 def _split(splitter: _Splitter, expr: sp.Expr) -> Parts:
     if not splitter.varies(expr):
         return {ONE: expr} if expr != 0 else {}
+    if expr.is_Add and not splitter.wanted(expr):
+        return splitter.bracket(expr)
     if expr.is_Add:
         return _added(_split(splitter, arg) for arg in expr.args)
     if expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp <= HIGHEST_POWER):
@@ -133,16 +135,33 @@ class _Splitter:
         varying, steady = sp.sift(sp.Mul.make_args(expr), self.varies, binary=True)
         return {sp.Mul(*varying): sp.Mul(*steady)}
 
+    def bracket(self, expr: sp.Add) -> Parts:
+        """A sum that is left whole, turned so that x - mu and mu - x are the same part."""
+        ((part, factor),) = self.whole(sp.factor_terms(expr, clear=False)).items()
+        turned = part.is_Add and min(filter(self.varies, part.args), key=self.order).as_coeff_Mul()[0] < 0
+        return {-part: -factor} if turned else {part: factor}
+
+    def order(self, term: sp.Expr) -> tuple[int, object]:
+        return len(term.free_symbols), sp.default_sort_key(term.as_coeff_Mul()[1])
+
+    def opened(self, part: sp.Expr, factor: sp.Expr) -> Parts:
+        """A part with a single bracket gains nothing by keeping it: mean(x - mu) is mean(x) - mu."""
+        brackets = [
+            f for f in sp.Mul.make_args(part) if f.as_base_exp()[0].is_Add and f.as_base_exp()[1].is_positive
+        ]
+        if len(brackets) != 1 or not brackets[0].is_Add:
+            return {part: factor}
+        parts = _added(_split(self, term) for term in brackets[0].args)
+        parts = self.times({part / brackets[0]: factor}, parts)
+        return _added(self.opened(*pair) for pair in parts.items())
+
     def product(self, expr: sp.Expr) -> Parts:
         factors = []
         for factor in sp.Mul.make_args(expr):
             base, power = factor.as_base_exp()
             repeats = self.varies(base) and power.is_Integer and 1 < power <= HIGHEST_POWER
             factors += [base] * int(power) if repeats else [factor]
-        brackets = [f for f in factors if f.is_Add and self.varies(f)]
         kept: Parts = {ONE: ONE}
-        if len(brackets) > 1 and not any(map(self.wanted, brackets)):
-            kept, factors = {sp.Mul(*brackets): ONE}, [f for f in factors if f not in brackets]
         for factor in factors:
             parts = _split(self, factor)
             if len(kept) * len(parts) > MOST_PARTS:

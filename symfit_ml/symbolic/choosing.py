@@ -1,0 +1,94 @@
+"""Which root of a score equation is the estimate, and when it lies in its range."""
+
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood, Variable
+from symfit_ml.symbolic.forms import multiplied_out, tidy
+from symfit_ml.symbolic.probes import objection_to
+from symfit_ml.symbolic.roots import Candidate
+from symfit_ml.symbolic.signs import length, sign
+from symfit_ml.symbolic.steps import Discarded, Objection, Obstacle
+from symfit_ml.symbolic.sums import masked
+
+LONGEST = 60
+"""A longer formula is compared with the ends of its range as it stands."""
+
+
+def choose(
+    candidates: Sequence[Candidate],
+    variable: Variable,
+    score: sp.Expr | None,
+    solved: Mapping[sp.Symbol, sp.Expr],
+    likelihood: Likelihood,
+) -> tuple[Candidate, tuple[Discarded, ...]] | Obstacle:
+    """The one root that can be a maximum in range, and the objection to each of the others.
+
+    Ranges are settled by proof where there is one. Trial samples judge what is left, by the slope of `score`.
+    """
+    objections = {c: _proved_outside(c.root, variable, likelihood) for c in candidates}
+    left = [c for c in candidates if not objections[c]]
+    a, whole = variable.symbol, likelihood.term + likelihood.once
+    if len(left) > 1 and whole.xreplace({a: -a}) == whole:
+        for c in left:
+            if sign(c.root, likelihood) == -1 and any(other.root == -c.root for other in left):
+                objections[c] = "twin"
+    left = [c for c in candidates if not objections[c]]
+    if len(left) > 1:
+        curvature = None if score is None else score.diff(a).xreplace(solved)
+        objections |= {
+            c: objection_to(c.root.xreplace(solved), variable, curvature, likelihood) for c in left
+        }
+    left = [c for c in candidates if not objections[c]]
+    if len(left) != 1:
+        return "rivals" if left else "no root"
+    return left[0], tuple(Discarded(tidy(c.root, likelihood), why) for c, why in objections.items() if why)
+
+
+def _proved_outside(root: sp.Expr, variable: Variable, likelihood: Likelihood) -> Objection | None:
+    if not variable.low.is_infinite and sign(root - variable.low, likelihood) in (0, -1):
+        return "below"
+    if not variable.high.is_infinite and sign(root - variable.high, likelihood) in (0, 1):
+        return "above"
+    return None
+
+
+def conditions_for(formula: sp.Expr, variable: Variable, likelihood: Likelihood) -> list[sp.Rel]:
+    """What a sample must satisfy for `formula` to be real and in range, beyond not being degenerate."""
+    plain, back = masked(formula)
+    gaps = [p.base for p in plain.atoms(sp.Pow) if not p.exp.is_integer] + [
+        f.args[0] for f in plain.atoms(sp.log)
+    ]
+    gaps += [
+        g for f in plain.atoms(sp.asin, sp.acos, sp.atanh, sp.erfinv) for g in (1 - f.args[0], 1 + f.args[0])
+    ]
+    gaps = sorted((gap.xreplace(back) for gap in gaps), key=sp.default_sort_key)
+    angles = plain.atoms(sp.atan2, sp.asin, sp.acos)
+    for end, side in ((variable.low, 1), (variable.high, -1)):
+        if not end.is_infinite and not (len(angles) == 1 and _angle_within(side * (plain - end), *angles)):
+            gaps.append(side * (formula - end))
+    found = (_positive(gap, likelihood) for gap in gaps if sign(gap, likelihood) not in (0, 1))
+    return [condition for condition in found if condition is not None]
+
+
+def _angle_within(gap: sp.Expr, angle: sp.Expr) -> bool:
+    low, high = {sp.atan2: (-1, 1), sp.acos: (0, 1), sp.asin: (-sp.S.Half, sp.S.Half)}[angle.func]
+    return all(gap.xreplace({angle: end * sp.pi}).is_nonnegative for end in (low, high))
+
+
+def _positive(gap: sp.Expr, likelihood: Likelihood) -> sp.Rel | None:
+    """gap > 0, without the factors of known sign, and with no minus sign on either side."""
+    if length(gap, LONGEST) < LONGEST:
+        factors = [(f, sign(f, likelihood)) for f in sp.Mul.make_args(sp.factor_terms(tidy(gap, likelihood)))]
+        unknown = (f.base if f.is_Pow and f.exp.is_odd else f for f, own in factors if not own)
+        gap = sp.Mul(*(own for _, own in factors if own)) * sp.Mul(*unknown)
+        if gap.is_number:
+            return None
+    terms = sp.Add.make_args(gap if gap.is_Mul and len(gap.args) > 2 else multiplied_out(gap))
+    below, above = (
+        sp.Add(*side) for side in sp.sift(terms, lambda t: t.could_extract_minus_sign(), binary=True)
+    )
+    if above.has(*likelihood.columns) or not below.has(*likelihood.columns):
+        return sp.StrictGreaterThan(above, -below, evaluate=False)
+    return sp.StrictLessThan(-below, above, evaluate=False)

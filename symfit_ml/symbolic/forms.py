@@ -1,0 +1,128 @@
+"""Of the equal ways to write a formula, the one that a textbook would choose."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.vocabulary import Aggregate, Mean, Total
+from symfit_ml.symbolic.centring import centred
+from symfit_ml.symbolic.roots import factored
+from symfit_ml.symbolic.signs import length, sign
+from symfit_ml.symbolic.sums import masked, statistics_of
+
+LONGEST = 400
+"""A formula with more nodes than this is left as it is."""
+
+
+def ink(expr: sp.Basic) -> float:
+    """Roughly how much there is to read. A bar over a symbol costs less than a sum."""
+    if isinstance(expr, Aggregate):
+        return ink(expr.summand) + (0.5 if length(expr.summand, 5) < 5 else 2)
+    if expr.is_Atom:
+        return 0.3 if expr == -1 else 1
+    return sum(map(ink, expr.args)) + (len(expr.args) - 1 if expr.is_Add else 1 if expr.is_Function else 0)
+
+
+def is_brief(formula: sp.Expr) -> bool:
+    """Whether an estimator, such as a mean, is short enough to write out wherever it is used."""
+    return length(formula, 30) < 30 and ink(formula) <= 4 and not formula.has(sp.atan2)
+
+
+def shortest(*forms: sp.Expr) -> sp.Expr:
+    """The form with the least ink; the first of equals."""
+    return min(forms, key=ink)
+
+
+def multiplied_out(expr: sp.Expr) -> sp.Expr:
+    """A sum of products, with aggregates and the arguments of functions left whole."""
+    plain, back = masked(expr)
+    return sp.Add(*(sp.expand_mul(term, deep=False) for term in sp.Add.make_args(plain))).xreplace(back)
+
+
+@lru_cache(maxsize=2048)
+def tidy(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """The shortest of the factorised and multiplied-out forms, with brackets turned to be positive."""
+    if expr.is_Atom or isinstance(expr, Aggregate) or length(expr, LONGEST) == LONGEST:
+        return expr
+    if expr.is_Function and not isinstance(expr, sp.Piecewise | sp.atan2):
+        return expr.func(*(tidy(arg, likelihood) for arg in expr.args))
+    if expr.is_Pow and not expr.exp.is_Integer:
+        return _as_spread(tidy(expr.base, likelihood), likelihood) ** expr.exp
+    inner = {p: tidy(p, likelihood) for p in _irrational_parts(expr)}
+    product = _turned(factored(expr.xreplace(inner)), likelihood)
+    forms = [product, multiplied_out(product), 1 / multiplied_out(1 / product)] if product != 0 else [product]
+    return _as_spread(shortest(*forms), likelihood)
+
+
+def _irrational_parts(expr: sp.Expr) -> list[sp.Expr]:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return [part for arg in expr.args for part in _irrational_parts(arg)]
+    return [expr] if not expr.is_Atom and not isinstance(expr, Aggregate | sp.atan2 | sp.Piecewise) else []
+
+
+def _turned(product: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """1 - p for p - 1, and a leading minus sign taken into a bracket of unknown sign."""
+    number, factors, undecided = sp.S.One, [], []
+    for factor in sp.Mul.make_args(product):
+        base, power = factor.as_base_exp()
+        if factor.is_Rational:
+            number *= factor
+        elif not (base.is_Add and power.is_Integer):
+            factors.append(factor)
+        elif (own := sign(base, likelihood)) is None and power.is_odd:
+            undecided.append((base, power))
+        else:
+            number, factors = number * (own or 1) ** power, [*factors, ((own or 1) * base) ** power]
+    undecided.sort(key=lambda pair: pair[1])
+    for k, (base, power) in enumerate(undecided, 1):
+        flip = number < 0 if k == len(undecided) else _minus_signs(-base) < _minus_signs(base)
+        number, factors = -number if flip else number, [*factors, (-base if flip else base) ** power]
+    rest = sp.Mul(*factors)
+    return sp.Mul(number, rest, evaluate=False) if rest.is_Add and abs(number) != 1 else number * rest
+
+
+def _minus_signs(total: sp.Expr) -> int:
+    return sum(bool(term.could_extract_minus_sign()) for term in total.args)
+
+
+def _as_spread(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """A variance that stands alone is a mean of squared deviations."""
+    if expr.is_Add and isinstance(central := centred(expr, likelihood), Mean):
+        return central
+    return expr
+
+
+def gathered(expr: sp.Expr) -> sp.Expr:
+    """For printing only: undo SymPy's habit of splitting sqrt(m/2), and of multiplying out (a + b)/2."""
+    if isinstance(expr, Aggregate) or not (expr.is_Add or expr.is_Mul):
+        return expr
+    if expr.is_Add:
+        below = {term.as_coeff_Mul()[0].q if term.as_coeff_Mul()[0].is_Rational else 1 for term in expr.args}
+        if len(below) > 1 or 1 in below or any(sp.denom(term.as_coeff_Mul()[1]) != 1 for term in expr.args):
+            return expr
+        return sp.Mul(sp.Rational(1, *below), expr * below.pop(), evaluate=False)
+    radicals, rest = sp.sift(expr.args, lambda f: f.is_Pow and abs(f.exp) == sp.S.Half, binary=True)
+    if len(radicals) < 2:
+        return expr
+    number, rest = sp.Mul(*rest).as_coeff_Mul()
+    root = sp.sqrt(number**2 * sp.Mul(*(f**2 for f in radicals)), evaluate=False)
+    factors = [f for f in (sp.sign(number), *sp.Mul.make_args(rest), root) if f != 1]
+    return sp.Mul(*factors, evaluate=False)
+
+
+def with_totals(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """Sums in place of means, where that takes no more factors of N: a weighted mean is a ratio of sums."""
+    means = [s for s in statistics_of(expr) if isinstance(s, Mean)]
+    if not means or (len(means) == 1 and not expr.has(likelihood.size)) or length(expr, LONGEST) == LONGEST:
+        return expr
+    if expr.is_Function and len(expr.args) == 1:
+        return expr.func(with_totals(expr.args[0], likelihood))
+    size, (plain, back) = likelihood.size, masked(expr)
+    names = [name for name, statistic in back.items() if statistic in means]
+    scaled = plain.xreplace({name: name / size for name in names})
+    sums = factored(scaled)
+    if sums.count(size) > plain.count(size):
+        return expr
+    totals = {name: Total(back[name].summand, back[name].columns, size) for name in names}
+    return _turned(sums.xreplace(back | totals), likelihood)

@@ -1,0 +1,86 @@
+"""Normal equations: the score equations of parameters in which ln L is quadratic."""
+
+from collections.abc import Sequence
+from math import isqrt
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.symbolic.derivatives import term_derivative
+from symfit_ml.symbolic.steps import NormalEquations
+from symfit_ml.symbolic.sums import masked, normal_form
+
+FEWEST = 3
+"""Two coupled equations are easier to read when one is put into the other."""
+
+
+class LinearSolution(sp.Function):
+    """``LinearSolution(k, *A, *b)``: entry k of A^-1 b, with the rows of A one after another."""
+
+    @classmethod
+    def eval(cls, *args: sp.Expr) -> None:
+        return None
+
+    @staticmethod
+    def numeric(k: Any, *entries: Any) -> Any:
+        order, values = isqrt(len(entries)), np.stack(np.broadcast_arrays(*entries), axis=-1)
+        matrix = values[..., :-order].reshape(*values.shape[:-1], order, order)
+        # Scaling to a unit diagonal makes the result the same in any units.
+        scale = np.sqrt(np.abs(np.einsum("...ii->...i", matrix)))
+        matrix = matrix / scale[..., None] / scale[..., None, :]
+        regular = np.isfinite(matrix).all(axis=(-2, -1))
+        regular &= np.linalg.det(np.nan_to_num(matrix)) != 0
+        matrix = np.where(regular[..., None, None], matrix, np.eye(order))
+        solution = np.linalg.solve(matrix, (values[..., -order:] / scale)[..., None])[..., 0] / scale
+        return np.where(regular, solution[..., int(np.ravel(k)[0])], np.nan)
+
+
+def normal_equations(unknowns: Sequence[sp.Symbol], likelihood: Likelihood) -> NormalEquations | None:
+    """The system of the unknowns in which ln L is jointly quadratic, if enough of them are coupled."""
+    block: list[sp.Symbol] = []
+    for a in unknowns if len(unknowns) >= FEWEST else ():
+        if not any(_curvature(b, a, likelihood).has(a, *block) for b in (a, *block)):
+            block.append(a)
+    if len(block) < FEWEST:
+        return None
+    upper = {
+        (a, b): normal_form(-likelihood.total(_curvature(a, b, likelihood)), likelihood, ())
+        for k, a in enumerate(block)
+        for b in block[k:]
+    }
+    entries = upper | {(b, a): entry for (a, b), entry in upper.items()}
+    block = [a for a in block if any(entries[a, b] != 0 for b in block if b != a)]
+    if len(block) < FEWEST or any(entries[a, a] == 0 for a in block):
+        return None
+    origin = dict.fromkeys(block, sp.S.Zero)
+    slopes = (term_derivative(likelihood, a) + likelihood.once.diff(a) / likelihood.size for a in block)
+    vector = [normal_form(likelihood.total(slope.xreplace(origin)), likelihood, ()) for slope in slopes]
+    # The factor that all share, 1/sigma^2, cancels.
+    first, back = masked(entries[block[0], block[0]])
+    shared = sp.factor_terms(first).as_independent(likelihood.size, *back, as_Add=False)[0]
+
+    def written(entry: sp.Expr) -> sp.Expr:
+        plain, means = masked(entry)
+        totals = {name: likelihood.total(mean.summand) / likelihood.size for name, mean in means.items()}
+        return sp.expand_mul(plain / shared).xreplace(totals)
+
+    matrix = sp.ImmutableMatrix([[written(entries[a, b]) for b in block] for a in block])
+    return NormalEquations(tuple(block), matrix, sp.ImmutableMatrix([written(entry) for entry in vector]))
+
+
+def _curvature(a: sp.Symbol, b: sp.Symbol, likelihood: Likelihood) -> sp.Expr:
+    return term_derivative(likelihood, a, b) + likelihood.once.diff(a, b) / likelihood.size
+
+
+def solutions(system: NormalEquations) -> list[sp.Expr]:
+    """Cramer's rule for three parameters, and the inverse matrix for more."""
+    order = len(system.parameters)
+    if order > FEWEST:
+        return [LinearSolution(k, *system.matrix, *system.vector) for k in range(order)]
+    plain, back = masked(system.matrix.row_join(system.vector))
+    columns = list(range(order))
+    determinants = (plain[:, [*columns[:k], order, *columns[k + 1 :]]].det("laplace") for k in columns)
+    below = plain[:, columns].det("laplace")
+    return [(sp.expand(above) / sp.expand(below)).xreplace(back) for above in determinants]

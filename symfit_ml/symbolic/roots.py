@@ -1,0 +1,182 @@
+"""All real roots of one equation in one unknown, by algorithms that end.
+
+The unknown must enter each factor through one function of it, the kernel, to at most the second power.
+The kernel is then undone from the outside in.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+
+import sympy as sp
+
+from symfit_ml.symbolic.steps import Obstacle
+
+HIGHEST_DEGREE = 24
+"""A higher power is taken for a function of its own, since factorising it would take long."""
+
+INVERSES = {
+    sp.log: lambda v: [sp.exp(v)],
+    sp.erf: lambda v: [sp.erfinv(v)],
+    sp.erfc: lambda v: [sp.erfinv(1 - v)],
+    sp.tanh: lambda v: [sp.atanh(v)],
+    sp.sinh: lambda v: [sp.asinh(v)],
+    sp.cosh: lambda v: [sp.acosh(v), -sp.acosh(v)],
+    sp.atan: lambda v: [sp.tan(v)],
+    sp.tan: lambda v: [sp.atan(v), sp.atan(v) + sp.pi],
+    sp.cos: lambda v: [sp.acos(v), -sp.acos(v), 2 * sp.pi - sp.acos(v)],
+    sp.sin: lambda v: [sp.asin(v), sp.pi - sp.asin(v), -sp.pi - sp.asin(v)],
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A root, and the value of the kernel that it came from."""
+
+    root: sp.Expr
+    kernel: sp.Expr
+    value: sp.Expr
+    degree: int
+
+
+@dataclass(frozen=True)
+class Roots:
+    """The factors of an equation that can vanish, multiplied together, and their roots."""
+
+    equation: sp.Expr
+    candidates: tuple[Candidate, ...]
+
+
+def rational(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Dummy, sp.Expr]]:
+    """`expr` as a rational function of new symbols, and what they stand for.
+
+    Powers of one base share a symbol: with u for sqrt(t), t is u^2.
+    """
+    powers: dict[sp.Expr, list[tuple[tuple[sp.Expr, sp.Expr], sp.Rational]]] = {}
+
+    def collect(node: sp.Expr) -> None:
+        base, exponent = node.as_base_exp() if not node.is_Mul else (node, sp.S.One)
+        if node.is_Add or node.is_Mul:
+            for arg in node.args:
+                collect(arg)
+        elif node.is_Pow and exponent.is_Integer and abs(exponent) <= HIGHEST_DEGREE:
+            collect(base)
+        elif not node.is_Rational:
+            terms = (t.as_coeff_Mul() for t in sp.Add.make_args(sp.expand_mul(exponent, deep=False)))
+            powers[node] = [
+                ((base, rest), n)
+                if n.is_Rational and abs(n.p * n.q) <= HIGHEST_DEGREE
+                else ((base, n * rest), sp.S.One)
+                for n, rest in terms
+            ]
+
+    collect(expr)
+    orders: dict[tuple[sp.Expr, sp.Expr], int] = {}
+    for key, power in (piece for pieces in powers.values() for piece in pieces):
+        orders[key] = sp.ilcm(orders.get(key, 1), power.q)
+    names = {key: sp.Dummy() for key in sorted(orders, key=sp.default_sort_key)}
+    forward = {
+        node: sp.Mul(*(names[key] ** (power * orders[key]) for key, power in pieces))
+        for node, pieces in powers.items()
+    }
+    return expr.xreplace(forward), {name: key[0] ** (key[1] / orders[key]) for key, name in names.items()}
+
+
+@lru_cache(maxsize=2048)
+def factored(expr: sp.Expr) -> sp.Expr:
+    """`expr` over one denominator, in lowest terms and factorised; functions are not entered."""
+    plain, back = rational(expr)
+    return sp.factor(plain).xreplace(back)
+
+
+@lru_cache(maxsize=2048)
+def roots(equation: sp.Expr, unknown: sp.Symbol, middle: sp.Expr = sp.S.Zero) -> Roots | Obstacle:
+    """Solve `equation` = 0. An angle is given within half a turn of `middle`, if that is 0 or pi."""
+    product = factored(sp.expand_log(equation))
+    if product == 0:
+        return "flat"
+    factors = []
+    for factor in sp.Mul.make_args(product):
+        base, power = factor.as_base_exp()
+        if base.has(unknown) and not power.is_negative and not base.is_positive and not base.is_negative:
+            factors.append(base)
+    candidates: list[Candidate] = []
+    for factor in factors:
+        found = _of_factor(factor, unknown, middle)
+        if isinstance(found, str):
+            return found
+        candidates += [c for c in found if not c.root.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan)]
+    return Roots(sp.Mul(*factors), tuple(candidates)) if candidates else "no root"
+
+
+def _of_factor(factor: sp.Expr, unknown: sp.Symbol, middle: sp.Expr) -> list[Candidate] | Obstacle:
+    plain, back = rational(factor)
+    kernels = [name for name, kernel in back.items() if kernel.has(unknown)]
+    polynomial = sp.Poly(sp.numer(sp.together(plain)), *kernels, domain="EX" if len(back) > 40 else None)
+    if len(kernels) > 1:
+        return _of_angle(polynomial, back, unknown, middle)
+    step = reduce(sp.igcd, (degree for (degree,) in polynomial.monoms()), 0)
+    if step == 0 or polynomial.degree() > 2 * step:
+        return "degree" if back[kernels[0]] == unknown else "transcendental"
+    c, b, a = (polynomial.nth(k * step).xreplace(back) for k in range(3))
+    if a == 0:
+        values = [-c / b]
+    else:
+        root = sp.sqrt(factored(b**2 - 4 * a * c))
+        values = [(root - b) / (2 * a), (-root - b) / (2 * a)]
+    kernel, candidates = back[kernels[0]] ** step, []
+    for value in values:
+        found = _undone(kernel, value, unknown, middle)
+        if found is None:
+            return "transcendental"
+        candidates += [Candidate(root, kernel, value, len(values)) for root in found]
+    return candidates
+
+
+def _of_angle(
+    polynomial: sp.Poly, back: dict[sp.Dummy, sp.Expr], unknown: sp.Symbol, middle: sp.Expr
+) -> list[Candidate] | Obstacle:
+    """The roots of A sin(u) + B cos(u), or of a polynomial in cos(u) and sin(u)^2."""
+    named = {back[name].func: name for name in polynomial.gens}
+    angles = {back[name].args for name in polynomial.gens}
+    if set(named) != {sp.sin, sp.cos} or len(angles) > 1:
+        return "transcendental"
+    ((angle,),), sine, cosine = angles, named[sp.sin], named[sp.cos]
+    if set(polynomial.monoms()) != {(1, 0), (0, 1)}:
+        reduced = sp.rem(polynomial.as_expr(), sine**2 + cosine**2 - 1, sine)
+        found = "transcendental" if reduced.has(sine) else roots(reduced.xreplace(back), unknown, middle)
+        return list(found.candidates) if isinstance(found, Roots) else "transcendental"
+    y, x = (s * polynomial.coeff_monomial(name).xreplace(back) for s, name in ((-1, cosine), (1, sine)))
+    turn = sp.pi if angle.xreplace({unknown: middle}) == sp.pi else 0
+    candidates = []
+    for value in (turn + sp.atan2(y, x, evaluate=False), turn + sp.atan2(-y, -x, evaluate=False)):
+        undone = _undone(angle, value, unknown, middle)
+        if undone is None:
+            return "transcendental"
+        candidates += [Candidate(root, sp.tan(angle), y / x, 1) for root in undone]
+    return candidates
+
+
+def _undone(kernel: sp.Expr, value: sp.Expr, unknown: sp.Symbol, middle: sp.Expr) -> list[sp.Expr] | None:
+    """The values of the unknown at which `kernel` is `value`; None if it cannot be undone."""
+    if kernel == unknown:
+        return [value]
+    base, exponent = kernel.as_base_exp()
+    if kernel.is_Add or kernel.is_Mul:
+        name = sp.Dummy(positive=True) if value.is_positive else sp.Dummy(real=True)
+        found = roots(kernel - name, unknown, middle)
+        return (
+            [c.root.xreplace({name: value}) for c in found.candidates] if isinstance(found, Roots) else None
+        )
+    if kernel.func in INVERSES:
+        inner, values = kernel.args[0], INVERSES[kernel.func](value)
+    elif not base.has(unknown):
+        inner, values = exponent, [sp.log(factored(value)) / sp.log(base)]
+    elif exponent == 1 or exponent.has(unknown):
+        return None
+    else:
+        inner, root = base, factored(value) ** (1 / exponent)
+        if exponent.is_odd and not (base.is_nonnegative or value.is_nonnegative):
+            root = sp.sign(value) * abs(value) ** (1 / exponent)
+        values = [root, -root] if exponent.is_even and root != 0 else [root]
+    undone = [_undone(inner, v, unknown, middle) for v in values if not v.has(sp.I, sp.zoo, sp.nan)]
+    return None if None in undone else [root for some in undone for root in some or ()]

@@ -1,0 +1,140 @@
+"""Proofs that a formula keeps one sign over the declared ranges, whatever the sample."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Minimum, Total, loose_symbols
+from symfit_ml.symbolic.centring import centred
+from symfit_ml.symbolic.sums import masked, normal_form, statistics_of
+
+ODD_AND_RISING = (sp.atan, sp.erf, sp.erfinv, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.asin)
+LONGEST = 120
+"""No proof is sought for a sum with more nodes than this."""
+
+
+def length(expr: sp.Basic, most: int = 10_000) -> int:
+    """The number of nodes in `expr`, counted up to `most`."""
+    return sum(1 for _ in islice(sp.preorder_traversal(expr), most))
+
+
+@lru_cache(maxsize=8192)
+def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
+    """1 if `expr` is never negative, -1 if it is never positive, 0 if it vanishes; None with no proof."""
+    if expr == 0:
+        return 0
+    if expr.is_Atom or expr.is_number:
+        return 1 if expr.is_extended_nonnegative else -1 if expr.is_extended_nonpositive else None
+    if expr.is_Mul:
+        product = 1
+        for factor in expr.args:
+            if (own := sign(factor, likelihood, depth)) is None:
+                return None
+            product *= own
+        return product
+    if expr.is_Pow:
+        return sign(expr.base, likelihood, depth) if expr.exp.is_odd else _power_sign(expr, likelihood, depth)
+    if isinstance(expr, sp.log):
+        return sign(expr.args[0] - 1, likelihood, depth)
+    if isinstance(expr, (Aggregate, *ODD_AND_RISING)):
+        return sign(expr.args[0], likelihood, depth)
+    if isinstance(expr, sp.Piecewise):
+        return _shared(sign(value, likelihood, depth) for value, _ in expr.args)
+    if known := _positives(likelihood).get(expr.as_content_primitive()[1]):
+        return known
+    if not expr.is_Add:
+        trigamma = isinstance(expr, sp.polygamma) and expr.args[0] == 1
+        return 1 if trigamma or isinstance(expr, sp.exp) or expr.is_extended_nonnegative else None
+    found = _shared(sign(term, likelihood, depth) for term in expr.args)
+    if found is not None or depth == 0 or length(expr, LONGEST) == LONGEST:
+        return found
+    return next((s for s in _proofs(expr, likelihood, depth - 1) if s is not None), None)
+
+
+def _power_sign(power: sp.Pow, likelihood: Likelihood, depth: int) -> int | None:
+    real_only_if_positive = power.exp.is_Rational or not power.exp.is_integer
+    return 1 if real_only_if_positive or sign(power.base, likelihood, depth) == 1 else None
+
+
+def _shared(signs: Iterable[int | None]) -> int | None:
+    found = 0
+    for own in signs:
+        if own is None or own * found < 0:
+            return None
+        found = found or own
+    return found
+
+
+@lru_cache(maxsize=256)
+def _positives(likelihood: Likelihood) -> dict[sp.Expr, int]:
+    """The signs that the model itself asserts: of the gaps to the ends of ranges, and inside logarithms."""
+    gaps = [log.args[0] for log in (likelihood.term + likelihood.once).atoms(sp.log)]
+    for v in likelihood.variables.values():
+        gaps += [v.symbol - v.low, v.high - v.symbol, v.high - v.low]
+    finite = (gap for gap in gaps if not gap.has(sp.oo, -sp.oo))
+    return {(s * gap).as_content_primitive()[1]: s for gap in finite for s in (1, -1)}
+
+
+def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int | None]:
+    """Ways to settle a sum whose terms differ in sign."""
+    plain, names = masked(total)
+    fraction = sp.factor_terms(sp.together(plain))
+    if not fraction.is_Add and not any(factor == plain or factor == -plain for factor in fraction.args):
+        yield sign(fraction.xreplace(names), likelihood, depth)
+        return
+    roots, rest = sp.sift(total.args, _holds_square_root, binary=True)
+    if len(roots) == 1:
+        # A + R takes the sign of R where R^2 exceeds A^2.
+        excess, back = masked(roots[0] ** 2 - sp.Add(*rest) ** 2)
+        larger = sign(sp.expand(excess).xreplace(back), likelihood, depth)
+        yield sign(roots[0] if larger == 1 else sp.Add(*rest), likelihood, depth) if larger else None
+    means = {name: s for name, s in names.items() if isinstance(s, Mean | Total)}
+    in_one_row = not loose_symbols(total).isdisjoint(likelihood.columns)
+    if means and not in_one_row and all(_linear(term, set(means)) for term in plain.args):
+        rows = {name: s.summand * sp.Mul(*s.args[2:]) for name, s in means.items()}
+        yield sign(plain.xreplace(names | rows), likelihood, depth)
+    elif means:
+        central = centred(total, likelihood)
+        yield None if central == total else sign(central, likelihood, depth)
+    else:
+        yield from _at_the_ends(total, likelihood, depth)
+
+
+def _holds_square_root(term: sp.Expr) -> bool:
+    return any(f.is_Pow and f.exp == sp.S.Half and not f.is_number for f in sp.Mul.make_args(term))
+
+
+def _linear(term: sp.Expr, names: set[sp.Dummy]) -> bool:
+    held = [factor for factor in sp.Mul.make_args(term) if factor.free_symbols & names]
+    return not held or (len(held) == 1 and held[0] in names)
+
+
+def _at_the_ends(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int | None]:
+    """A rising function is positive if it is so at its lower end, and likewise for the other cases."""
+    plain, names = masked(total)
+    ends = {name: _ends(statistic, likelihood) for name, statistic in names.items()}
+    ends |= {v.symbol: (v.low, v.high) for v in likelihood.variables.values() if plain.has(v.symbol)}
+    for symbol, (low, high) in ends.items():
+        if any(p.exp.is_negative and p.base.is_Add and p.has(symbol) for p in plain.atoms(sp.Pow)):
+            continue
+        if plain.has(sp.Piecewise, sp.tan, sp.atan2, sp.Integral, sp.Sum):
+            return
+        slope = sign(plain.diff(symbol).xreplace(names), likelihood, min(depth, 1))
+        for end, side in ((low, 1), (high, -1)) if slope else ():
+            edge = plain.xreplace(names | {symbol: end}) if not end.is_infinite else sp.nan
+            if not edge.has(sp.nan, sp.zoo) and slope:
+                found = sign(normal_form(edge, likelihood, ()), likelihood, depth)
+                yield side * slope if found in (0, side * slope) else None
+
+
+def _ends(statistic: Aggregate, likelihood: Likelihood) -> tuple[sp.Expr, sp.Expr]:
+    own = likelihood.variables.get(str(statistic.summand)) if statistic.summand.is_Symbol else None
+    low, high = (own.low, own.high) if own else (-sp.oo, sp.oo)
+    if statistics_of(statistic.summand):
+        return low, high
+    if isinstance(statistic, Minimum):
+        return low, statistic.summand
+    return (statistic.summand, high) if isinstance(statistic, Maximum) else (low, high)

@@ -1,0 +1,153 @@
+"""What the solver found, and how it prints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.printing import latex, text
+from symfit_ml.notation.vocabulary import Hat
+from symfit_ml.symbolic.forms import gathered, is_brief
+from symfit_ml.symbolic.steps import Edge, Kink, NormalEquations, Obstacle, Step, Unsolved
+
+OBSTACLES: dict[Obstacle, str] = {
+    "inside": "it cannot be taken out of the sum over the sample",
+    "transcendental": "its equation is transcendental",
+    "degree": "its equation is a polynomial of degree three or more",
+    "rivals": "more than one root of its equation can be the maximum",
+    "no root": "no root of its equation is a maximum inside its range",
+    "flat": "ln L does not change with it once the others follow, so the sample cannot fix it",
+    "support": "it moves the support, and ln L is not known to be monotonic in it",
+    "kink": "ln L has kinks in it, at places that no single statistic gives",
+    "budget": "the search for one ran past its budget",
+}
+NO_EQUATION = ("flat", "support", "kink", "no root")
+"""With these obstacles, the maximum is not found by solving the score equation."""
+
+
+def reason(obstacle: Obstacle, count: int = 1) -> str:
+    """An obstacle in words, for one parameter or for each of several."""
+    return OBSTACLES[obstacle] if count == 1 else f"for each, {OBSTACLES[obstacle]}"
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """The maximum-likelihood estimators of a model, as formulas for any sample size.
+
+    Attributes
+    ----------
+    estimators
+        A formula for each parameter that has one, in the sample and in any parameters that have none.
+    equations
+        One for each parameter that is left to numerics. Empty for a full closed form.
+    conditions
+        What the sample must satisfy for the formulas to lie in their ranges.
+    steps
+        How the formulas were found.
+    shown, provisos
+        The estimators and conditions as they print, where a parameter stands for its estimate.
+    stable
+        The estimators in forms that do not cancel.
+    edges
+        The parameters whose estimates lie at an edge of the support, or at a kink.
+    unique
+        Whether no other point can be a maximum, given that the formulas are in range and ln L curves down.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> Model("k*log(S + B) - S - B", data="integer k >= 0", params="S > 0", known="B > 0").solve()
+    S_hat = mean(k) - B
+    provided that mean(k) > B
+    """
+
+    estimators: Mapping[str, sp.Expr]
+    equations: tuple[sp.Eq, ...]
+    conditions: tuple[sp.Rel, ...]
+    likelihood: Likelihood
+    steps: tuple[Step, ...]
+    shown: Mapping[sp.Symbol, sp.Expr]
+    provisos: tuple[sp.Rel, ...]
+    stable: Mapping[str, sp.Expr]
+    edges: Mapping[str, Literal["support", "kink"]]
+    unique: bool
+
+    def public(self) -> Solution:
+        """The solution with its estimators, equations and conditions in the user's own symbols."""
+        own = self.likelihood.public
+        return replace(
+            self,
+            estimators={name: own(formula) for name, formula in self.estimators.items()},
+            equations=tuple(on_both_sides(own, equation) for equation in self.equations),
+            conditions=tuple(on_both_sides(own, condition) for condition in self.conditions),
+        )
+
+    @property
+    def flat(self) -> tuple[str, ...]:
+        """The parameters whose estimate is the midpoint of a flat top between two edges of the support."""
+        return tuple(str(s.quantity) for s in self.steps if isinstance(s, Edge) and s.direction == 0)
+
+    def hatted(self, expr: Any, write_out: bool = True) -> Any:
+        """`expr` at the estimate: each parameter gets a hat, unless its formula is brief enough to write out."""
+        hats = {a: Hat(a) for a in self.likelihood.parameters}
+        brief = {a: f for a, f in self.shown.items() if write_out and is_brief(f) and not f.has(*hats)}
+        return expr.xreplace(hats | brief)
+
+    def balanced(self, step: Unsolved) -> tuple[sp.Expr, sp.Expr]:
+        """The equation that is left to numerics, with the terms that hold no unknown on the right."""
+        rest, held = step.equation.as_independent(*self.likelihood.parameters, as_Add=True)
+        turn = -1 if all(term.could_extract_minus_sign() for term in sp.Add.make_args(held)) else 1
+        return self.hatted(turn * held), self.hatted(-turn * rest)
+
+    def __str__(self) -> str:
+        return "\n".join(self._rows(partial(text, columns=self.likelihood.columns), str))
+
+    __repr__ = __str__
+
+    def _repr_latex_(self) -> str:
+        printer = partial(latex, columns=self.likelihood.columns, size=self.likelihood.size.name)
+        rows = self._rows(printer, lambda words: rf"\text{{{words}}}")
+        return r"$\begin{aligned} & " + r" \\ & ".join(rows) + r" \end{aligned}$"
+
+    def _rows(self, show: Callable[[Any], str], say: Callable[[str], str]) -> Iterator[str]:
+        systems = [step for step in self.steps if isinstance(step, NormalEquations)]
+        for system in systems:
+            estimates = [Hat(a) for a in system.parameters]
+            yield ", ".join(map(show, estimates)) + say(" solve the normal equations")
+            matrix, vector = self.hatted(system.matrix), self.hatted(system.vector)
+            if len(estimates) > 3:
+                yield f"{show(matrix)} {show(sp.ImmutableMatrix(estimates))} = {show(vector)}"
+            else:
+                rows = zip(matrix * sp.Matrix(estimates), vector, strict=True)
+                yield from (f"{show(left)} = {show(right)}" for left, right in rows)
+        for a, formula in self.shown.items():
+            if not any(a in system.parameters for system in systems):
+                yield f"{show(Hat(a))} = {show(gathered(self.hatted(formula)))}" + self._remark(a, say)
+        unsolved = [step for step in self.steps if isinstance(step, Unsolved)]
+        for obstacle in dict.fromkeys(step.obstacle for step in unsolved):
+            steps = [step for step in unsolved if step.obstacle == obstacle]
+            names = ", ".join(show(step.parameter) for step in steps)
+            yield say("No closed form for ") + names + say(f": {reason(obstacle, len(steps))}.")
+            for step in steps if obstacle not in NO_EQUATION else ():
+                yield say("Solve numerically: ") + " = ".join(map(show, self.balanced(step)))
+        if self.provisos:
+            yield say("provided that ") + say(" and ").join(
+                show(on_both_sides(self.hatted, c)) for c in self.provisos
+            )
+
+    def _remark(self, parameter: sp.Symbol, say: Callable[[str], str]) -> str:
+        if parameter.name in self.flat:
+            return say("  (the middle of a flat top)")
+        if any(isinstance(step, Kink) and step.parameter == parameter for step in self.steps):
+            return say("  (at a kink of ln L)")
+        return say("  (at an edge of the support)") if parameter.name in self.edges else ""
+
+
+def on_both_sides(action: Callable[[sp.Expr], sp.Expr], relation: sp.Rel) -> sp.Rel:
+    """A relation with `action` applied to each side, and not decided."""
+    return relation.func(action(relation.lhs), action(relation.rhs), evaluate=False)
