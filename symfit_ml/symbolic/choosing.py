@@ -21,6 +21,7 @@ def choose(
     variable: Variable,
     score: sp.Expr | None,
     solved: Mapping[sp.Symbol, sp.Expr],
+    pending: Mapping[sp.Symbol, sp.Expr],
     likelihood: Likelihood,
 ) -> tuple[Candidate, tuple[Discarded, ...]] | Obstacle:
     """The one root that can be a maximum in range, and the objection to each of the others.
@@ -37,9 +38,9 @@ def choose(
     left = [c for c in candidates if not objections[c]]
     if len(left) > 1:
         curvature = None if score is None else score.diff(a).xreplace(solved)
-        objections |= {
-            c: objection_to(c.root.xreplace(solved), variable, curvature, likelihood) for c in left
-        }
+        for c in left:
+            formulas = {b.name: f.xreplace(solved) for b, f in {a: c.root, **pending}.items()}
+            objections[c] = objection_to(formulas, curvature, likelihood)
     left = [c for c in candidates if not objections[c]]
     if len(left) != 1:
         return "rivals" if left else "no root"
@@ -64,16 +65,20 @@ def conditions_for(formula: sp.Expr, variable: Variable, likelihood: Likelihood)
         g for f in plain.atoms(sp.asin, sp.acos, sp.atanh, sp.erfinv) for g in (1 - f.args[0], 1 + f.args[0])
     ]
     gaps = sorted((gap.xreplace(back) for gap in gaps), key=sp.default_sort_key)
-    angles = plain.atoms(sp.atan2, sp.asin, sp.acos)
+    angles = formula.atoms(sp.atan2, sp.asin, sp.acos)
     for end, side in ((variable.low, 1), (variable.high, -1)):
-        if not end.is_infinite and not (len(angles) == 1 and _angle_within(side * (plain - end), *angles)):
+        if not end.is_infinite and not (
+            len(angles) == 1 and _angle_within(side * (formula - end), *angles, likelihood)
+        ):
             gaps.append(side * (formula - end))
     found = (_positive(gap, likelihood) for gap in gaps if sign(gap, likelihood) not in (0, 1))
     return [condition for condition in found if condition is not None]
 
 
-def _angle_within(gap: sp.Expr, angle: sp.Expr) -> bool:
+def _angle_within(gap: sp.Expr, angle: sp.Expr, likelihood: Likelihood) -> bool:
     low, high = {sp.atan2: (-1, 1), sp.acos: (0, 1), sp.asin: (-sp.S.Half, sp.S.Half)}[angle.func]
+    if angle.func != sp.atan2 and sign(angle.args[0], likelihood) == 1:
+        low, high = 0, sp.S.Half
     return all(gap.xreplace({angle: end * sp.pi}).is_nonnegative for end in (low, high))
 
 
@@ -85,6 +90,9 @@ def _positive(gap: sp.Expr, likelihood: Likelihood) -> sp.Rel | None:
         gap = sp.Mul(*(own for _, own in factors if own)) * sp.Mul(*unknown)
         if gap.is_number:
             return None
+        side, rest = gap.as_coeff_Mul()
+        if isinstance(rest, sp.log):
+            return _positive(side * (rest.args[0] - 1), likelihood)
     terms = sp.Add.make_args(gap if gap.is_Mul and len(gap.args) > 2 else multiplied_out(gap))
     below, above = (
         sp.Add(*side) for side in sp.sift(terms, lambda t: t.could_extract_minus_sign(), binary=True)

@@ -83,13 +83,11 @@ def is_inside(parameter: sp.Symbol, likelihood: Likelihood) -> bool:
 def advance(progress: Progress) -> Progress | None:
     """Take the simplest step that is open; None if there is none."""
     likelihood, smooth = progress.likelihood, progress.smooth
-    if not progress.steps or not progress.pending:
-        system = normal_equations(smooth, likelihood) if not progress.moments else None
-        if system:
-            progress = progress.after(system)
-            for a, formula in zip(system.parameters, solutions(system), strict=True):
-                progress = progress.knowing(a, formula)
-            return progress
+    if not (progress.pending or progress.moments) and (system := normal_equations(smooth, likelihood)):
+        progress = progress.after(system)
+        for a, formula in zip(system.parameters, solutions(system), strict=True):
+            progress = progress.knowing(a, formula)
+        return progress
     options = []
     for step, used in _options(progress):
         if not step.open:
@@ -97,8 +95,10 @@ def advance(progress: Progress) -> Progress | None:
         options.append((step, used))
     best = min(options, key=lambda pair: _difficulty(pair[0]), default=None)
     if best is None or best[0].degree > 1:
-        rearranged = _rearranged(progress)
-        if rearranged and (further := advance(rearranged)):
+        further = _rearranged(progress)
+        while further and further.unknowns:
+            further = advance(further) if further.moments else None
+        if further:
             return further
     return _taken(progress, *best) if best else None
 
@@ -123,11 +123,21 @@ def _score(parameter: sp.Symbol, likelihood: Likelihood) -> sp.Expr:
     )
 
 
-def _reduced(equation: sp.Expr, unknowns: set[sp.Symbol], progress: Progress) -> sp.Expr:
-    """An equation with what is known put in, and `unknowns` taken out of the means."""
+def _reduced(
+    equation: sp.Expr, unknowns: set[sp.Symbol], progress: Progress, any_sign: bool = False
+) -> sp.Expr:
+    """An equation with what is known put in, and `unknowns` taken out of the means.
+
+    A pending amplitude that multiplies all of it is dropped, if it is positive or with `any_sign`.
+    """
     likelihood = progress.likelihood
     if progress.pending:
-        equation = normal_form(equation, likelihood, progress.pending).xreplace(progress.pending)
+        plain, back = masked(normal_form(equation, likelihood, progress.pending))
+        for amplitude in (a for a in progress.pending if any_sign or a.is_nonnegative):
+            terms = sp.Add.make_args(plain)
+            if all(term.as_powers_dict().get(amplitude) in (1, 2) for term in terms):
+                plain = sp.Add(*(term / amplitude for term in terms))
+        equation = plain.xreplace(back).xreplace(progress.pending)
     plain, back = masked(normal_form(equation, likelihood, unknowns))
     brief = {a: normal_form(f, likelihood, ()) for a, f in progress.explicit.items() if is_brief(f)}
     return plain.xreplace(back | brief)
@@ -145,7 +155,8 @@ def _solved_for(a: sp.Symbol, moment: sp.Expr | None, progress: Progress) -> Roo
     if not isinstance(found, Roots):
         return found
     candidates = [replace(c, root=c.root.xreplace(back)) for c in found.candidates]
-    chosen = choose(candidates, variable, equation if moment is None else None, progress.explicit, likelihood)
+    score = equation if moment is None else None
+    chosen = choose(candidates, variable, score, progress.explicit, progress.pending, likelihood)
     if isinstance(chosen, str):
         return chosen
     best, discarded = chosen
@@ -171,9 +182,9 @@ def _taken(progress: Progress, step: Root, used: sp.Expr | None) -> Progress:
     progress = progress.after(replace(step, formula=formula, isolated=isolated))
     squares = any(s.has(*progress.shown) for s in statistics_of(step.formula))
     progress = progress.knowing(step.parameter, formula, step.formula if squares else None)
-    for a, formula in reversed(list(progress.pending.items())):
+    for a, formula in reversed(list(progress.pending.items())) if not step.open else ():
+        formula = _written(normal_form(formula, likelihood, ()), progress)
         if not formula.has(*progress.unknowns):
-            formula = _written(normal_form(formula, likelihood, ()), progress)
             progress = progress.after(Deduced(a, formula)).knowing(a, formula)
     return progress
 
@@ -233,22 +244,20 @@ def left_over(progress: Progress) -> Iterator[Unsolved]:
         used = tuple(b for b in (*progress.shown, *progress.pending) if score.has(b))
         short = length(sp.Tuple(score, *progress.pending.values()), LONGEST) < LONGEST
         if short and obstacle != "flat" and (obstacle != "inside" or score.has(*progress.pending)):
-            plain = _cleared(_reduced(score, {a}, progress), progress)
+            plain = _cleared(_reduced(score, {a}, progress, any_sign=True), a, likelihood)
         else:
             sums = [factor for factor in sp.Mul.make_args(plain) if factor.has(Aggregate)]
             plain, used = sp.Mul(*sums) if sums else plain, ()
         yield Unsolved(a, used, plain, "transcendental" if isinstance(obstacle, Root) else obstacle)
 
 
-def _cleared(equation: sp.Expr, progress: Progress) -> sp.Expr:
-    """What must vanish, without the factors that cannot, or that would make an amplitude vanish."""
-    likelihood, (plain, back) = progress.likelihood, masked(equation)
+def _cleared(equation: sp.Expr, unknown: sp.Symbol, likelihood: Likelihood) -> sp.Expr:
+    """What must vanish, without the factors that cannot."""
+    plain, back = masked(equation)
     plain = sp.expand_log(plain)
     product = factored(plain).xreplace(back)
-    amplitudes = {
-        f for p in progress.pending.values() for f in sp.Mul.make_args(normal_form(p, likelihood, ()))
-    }
     above = (f for f in sp.Mul.make_args(product) if not f.as_base_exp()[1].is_negative)
-    kept = [f for f in above if not sign(f, likelihood) and f not in amplitudes]
-    forms = [sp.expand(plain, power_exp=False, power_base=False).xreplace(back), multiplied_out(product)]
-    return shortest(*forms, *([sp.Mul(*kept)] if kept else []))
+    kept = [f for f in above if not sign(f, likelihood)]
+    terms = sp.Add.make_args(sp.expand(plain, power_exp=False, power_base=False).xreplace(back))
+    scaled = (sp.Add(*(term * unknown**k for term in terms)) for k in range(3 if unknown.is_nonzero else 1))
+    return shortest(*scaled, multiplied_out(product), *([sp.Mul(*kept)] if kept else []))

@@ -46,12 +46,17 @@ def tidy(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     if expr.is_Atom or isinstance(expr, Aggregate) or length(expr, LONGEST) == LONGEST:
         return expr
     if expr.is_Function and not isinstance(expr, sp.Piecewise | sp.atan2):
-        return expr.func(*(tidy(arg, likelihood) for arg in expr.args))
+        arguments = [tidy(arg, likelihood) for arg in expr.args]
+        if isinstance(expr, sp.log) and sp.numer(arguments[0]) == 1:
+            return -sp.log(1 / arguments[0])
+        return expr.func(*arguments)
     if expr.is_Pow and not expr.exp.is_Integer:
-        return _as_spread(tidy(expr.base, likelihood), likelihood) ** expr.exp
+        return shortest(tidy(expr.base, likelihood), expr.base) ** expr.exp
     inner = {p: tidy(p, likelihood) for p in _irrational_parts(expr)}
     product = _turned(factored(expr.xreplace(inner)), likelihood)
-    forms = [product, multiplied_out(product), 1 / multiplied_out(1 / product)] if product != 0 else [product]
+    forms = [product, multiplied_out(product)]
+    if product != 0 and not any(term.is_number for term in sp.Add.make_args(multiplied_out(1 / product))):
+        forms.append(1 / multiplied_out(1 / product))
     return _as_spread(shortest(*forms), likelihood)
 
 
@@ -82,8 +87,10 @@ def _turned(product: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     return sp.Mul(number, rest, evaluate=False) if rest.is_Add and abs(number) != 1 else number * rest
 
 
-def _minus_signs(total: sp.Expr) -> int:
-    return sum(bool(term.could_extract_minus_sign()) for term in total.args)
+def _minus_signs(total: sp.Expr) -> float:
+    """A squared sum is better subtracted than added: sum(w) sum(w x^2) exceeds sum(w x)^2."""
+    squares = sum(term.is_Pow and isinstance(term.base, Aggregate) for term in total.args)
+    return sum(bool(term.could_extract_minus_sign()) for term in total.args) + squares / 2
 
 
 def _as_spread(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
@@ -116,13 +123,28 @@ def with_totals(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     means = [s for s in statistics_of(expr) if isinstance(s, Mean)]
     if not means or (len(means) == 1 and not expr.has(likelihood.size)) or length(expr, LONGEST) == LONGEST:
         return expr
-    if expr.is_Function and len(expr.args) == 1:
-        return expr.func(with_totals(expr.args[0], likelihood))
+    if (expr.is_Function and len(expr.args) == 1) or (expr.is_Pow and not expr.exp.is_Integer):
+        return expr.func(with_totals(expr.args[0], likelihood), *expr.args[1:])
     size, (plain, back) = likelihood.size, masked(expr)
-    names = [name for name, statistic in back.items() if statistic in means]
-    scaled = plain.xreplace({name: name / size for name in names})
-    sums = factored(scaled)
-    if sums.count(size) > plain.count(size):
+    totals = {name: likelihood.total(s.summand) for name, s in back.items() if s in means}
+    product = factored(plain.xreplace({name: name / size for name in totals}))
+    brackets = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+    if size in brackets and not plain.has(size):
         return expr
-    totals = {name: Total(back[name].summand, back[name].columns, size) for name in names}
-    return _turned(sums.xreplace(back | totals), likelihood)
+    product = _turned(product.xreplace(back | totals), likelihood)
+    sums = [b for f in sp.Mul.make_args(product) if (b := f.as_base_exp()[0]).is_Add]
+    merged = {b: _in_one_sum(b, likelihood) for b in sums}
+    product = product.xreplace({b: one for b, one in merged.items() if ink(one) <= ink(b) + 2})
+    return product if masked(product)[0].count(size) <= plain.count(size) else expr
+
+
+def _in_one_sum(bracket: sp.Add, likelihood: Likelihood) -> sp.Expr:
+    """sum(y) - sum(g y) as sum((1 - g) y)."""
+    summands = []
+    for term in bracket.args:
+        number, rest = term.as_coeff_Mul()
+        if rest != likelihood.size and (not isinstance(rest, Total) or rest.has(sp.Piecewise)):
+            return bracket
+        summands.append(number * (rest.summand if isinstance(rest, Total) else 1))
+    number, summand = _turned(sp.factor_terms(sp.Add(*summands)), likelihood).as_coeff_Mul()
+    return number * likelihood.total(summand)

@@ -69,14 +69,18 @@ def _inside(variable: Variable, sample: Sample, at: Mapping[str, Any]) -> Any:
 
 
 def objection_to(
-    root: sp.Expr, variable: Variable, curvature: sp.Expr | None, likelihood: Likelihood
+    formulas: Mapping[str, sp.Expr], curvature: sp.Expr | None, likelihood: Likelihood
 ) -> Objection | None:
-    """Why a root is the estimate on no trial sample; None if it can be."""
+    """Why a root is the estimate on no trial sample; None if it can be.
+
+    `formulas` holds the root, and then the parameters that follow from it.
+    """
     sample, at = trials(likelihood)
-    at = at | {variable.name: np.broadcast_to(evaluate(root, sample, at), len(SCALES))}
-    inside = _inside(variable, sample, at)
+    for name, formula in formulas.items():
+        at = at | {name: np.broadcast_to(evaluate(formula, sample, at), len(SCALES))}
+    inside = np.all([_inside(likelihood.variables[name], sample, at) for name in formulas], axis=0)
     if not inside.any():
-        return "outside" if np.isfinite(at[variable.name]).any() else "not real"
+        return "outside" if np.isfinite(at[next(iter(formulas))]).any() else "not real"
     if curvature is None:
         return None
     bend = np.broadcast_to(evaluate(curvature, sample, at), len(SCALES))[inside]

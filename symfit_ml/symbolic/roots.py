@@ -97,7 +97,12 @@ def roots(equation: sp.Expr, unknown: sp.Symbol, middle: sp.Expr = sp.S.Zero) ->
     factors = []
     for factor in sp.Mul.make_args(product):
         base, power = factor.as_base_exp()
-        if base.has(unknown) and not power.is_negative and not base.is_positive and not base.is_negative:
+        one_sign = (
+            base.is_positive
+            or base.is_negative
+            or (base.is_Add and (base.is_nonnegative or base.is_nonpositive))
+        )
+        if base.has(unknown) and not power.is_negative and not one_sign:
             factors.append(base)
     candidates: list[Candidate] = []
     for factor in factors:
@@ -121,7 +126,7 @@ def _of_factor(factor: sp.Expr, unknown: sp.Symbol, middle: sp.Expr) -> list[Can
     if a == 0:
         values = [-c / b]
     else:
-        root = sp.sqrt(factored(b**2 - 4 * a * c))
+        root = sp.sqrt(min(factored(b**2 - 4 * a * c), b**2 - 4 * a * c, key=sp.count_ops))
         values = [(root - b) / (2 * a), (-root - b) / (2 * a)]
     kernel, candidates = back[kernels[0]] ** step, []
     for value in values:

@@ -42,7 +42,7 @@ def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
     if isinstance(expr, (Aggregate, *ODD_AND_RISING)):
         return sign(expr.args[0], likelihood, depth)
     if isinstance(expr, sp.Piecewise):
-        return _shared(sign(value, likelihood, depth) for value, _ in expr.args)
+        return _shared(_in_case(*case, likelihood, depth) for case in expr.args)
     if known := _positives(likelihood).get(expr.as_content_primitive()[1]):
         return known
     if not expr.is_Add:
@@ -57,6 +57,12 @@ def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
 def _power_sign(power: sp.Pow, likelihood: Likelihood, depth: int) -> int | None:
     real_only_if_positive = power.exp.is_Rational or not power.exp.is_integer
     return 1 if real_only_if_positive or sign(power.base, likelihood, depth) == 1 else None
+
+
+def _in_case(value: sp.Expr, condition: sp.Basic, likelihood: Likelihood, depth: int) -> int | None:
+    if hasattr(condition, "gts") and (gap := condition.gts - condition.lts) in (value, -value):
+        return 1 if gap == value else -1
+    return sign(value, likelihood, depth)
 
 
 def _shared(signs: Iterable[int | None]) -> int | None:

@@ -11,20 +11,20 @@ import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.printing import latex, text
-from symfit_ml.notation.vocabulary import Hat
+from symfit_ml.notation.vocabulary import Aggregate, Hat
 from symfit_ml.symbolic.forms import gathered, is_brief
 from symfit_ml.symbolic.steps import Edge, Kink, NormalEquations, Obstacle, Step, Unsolved
 
 OBSTACLES: dict[Obstacle, str] = {
-    "inside": "it cannot be taken out of the sum over the sample",
-    "transcendental": "its equation is transcendental",
-    "degree": "its equation is a polynomial of degree three or more",
-    "rivals": "more than one root of its equation can be the maximum",
-    "no root": "no root of its equation is a maximum inside its range",
-    "flat": "ln L does not change with it once the others follow, so the sample cannot fix it",
-    "support": "it moves the support, and ln L is not known to be monotonic in it",
-    "kink": "ln L has kinks in it, at places that no single statistic gives",
-    "budget": "the search for one ran past its budget",
+    "inside": "no algebra takes {it} out of the sum over the sample",
+    "transcendental": "the score is transcendental in {it}",
+    "degree": "the score leads to a polynomial of degree three or more in {it}",
+    "rivals": "more than one root for {it} can be the maximum",
+    "no root": "no root for {it} is a maximum inside the range",
+    "flat": "the other parameters make up for any change in {it}, so no sample can fix {it}",
+    "support": "the support moves with {it}, and the likelihood is not known to be monotonic there",
+    "kink": "the likelihood has kinks in {it}, and no single statistic gives the highest",
+    "budget": "the search for a formula ran past its budget",
 }
 NO_EQUATION = ("flat", "support", "kink", "no root")
 """With these obstacles, the maximum is not found by solving the score equation."""
@@ -32,7 +32,7 @@ NO_EQUATION = ("flat", "support", "kink", "no root")
 
 def reason(obstacle: Obstacle, count: int = 1) -> str:
     """An obstacle in words, for one parameter or for each of several."""
-    return OBSTACLES[obstacle] if count == 1 else f"for each, {OBSTACLES[obstacle]}"
+    return OBSTACLES[obstacle].format(it="it" if count == 1 else "them")
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,16 +92,22 @@ class Solution:
         """The parameters whose estimate is the midpoint of a flat top between two edges of the support."""
         return tuple(str(s.quantity) for s in self.steps if isinstance(s, Edge) and s.direction == 0)
 
-    def hatted(self, expr: Any, write_out: bool = True) -> Any:
-        """`expr` at the estimate: each parameter gets a hat, unless its formula is brief enough to write out."""
+    def hatted(self, expr: Any) -> Any:
+        """`expr` at the estimate: each parameter gets a hat, unless it is simply a mean or the like."""
         hats = {a: Hat(a) for a in self.likelihood.parameters}
-        brief = {a: f for a, f in self.shown.items() if write_out and is_brief(f) and not f.has(*hats)}
+        brief = {
+            a: f
+            for a, f in self.shown.items()
+            if isinstance(f, Aggregate) and is_brief(f) and not f.has(*hats)
+        }
         return expr.xreplace(hats | brief)
 
     def balanced(self, step: Unsolved) -> tuple[sp.Expr, sp.Expr]:
         """The equation that is left to numerics, with the terms that hold no unknown on the right."""
         rest, held = step.equation.as_independent(*self.likelihood.parameters, as_Add=True)
-        turn = -1 if all(term.could_extract_minus_sign() for term in sp.Add.make_args(held)) else 1
+        terms = sp.Add.make_args(held) + (sp.Add.make_args(-rest) if rest != 0 else ())
+        minus = sum(bool(term.could_extract_minus_sign()) for term in terms)
+        turn = -1 if 2 * minus > len(terms) else 1
         return self.hatted(turn * held), self.hatted(-turn * rest)
 
     def __str__(self) -> str:

@@ -22,6 +22,7 @@ ONE = sp.S.One
 MOST_PARTS = 3000
 """A product with more parts than this is not multiplied out."""
 HIGHEST_POWER = 12
+UNDEFINED = (sp.oo, -sp.oo, sp.nan, sp.zoo)
 
 
 def separate(term: sp.Expr, likelihood: Likelihood, apart: Collection[sp.Symbol] | None = None) -> Parts:
@@ -94,7 +95,7 @@ def _name(statistic: Aggregate) -> sp.Dummy:
 def _split(splitter: _Splitter, expr: sp.Expr) -> Parts:
     if not splitter.varies(expr):
         return {ONE: expr} if expr != 0 else {}
-    if expr.is_Add and not splitter.wanted(expr):
+    if expr.is_Add and not splitter.wanted(expr) and not loose_symbols(expr) <= splitter.flags:
         return splitter.bracket(expr)
     if expr.is_Add:
         return _added(_split(splitter, arg) for arg in expr.args)
@@ -174,9 +175,10 @@ class _Splitter:
 
     def pair(self, left: sp.Expr, right: sp.Expr, factor: sp.Expr) -> Parts:
         part = left * right
-        if self.flags:
-            powers = (p for p in sp.Mul.make_args(part) if p.is_Pow and p.base in self.flags)
-            part = part.xreplace({p: p.base for p in powers if p.exp.is_positive})
+        for flag in self.flags.intersection(f.as_base_exp()[0] for f in sp.Mul.make_args(part)):
+            rest = part.xreplace({flag: ONE})
+            if rest * flag != part and not part.has(Aggregate) and not rest.has(*UNDEFINED):
+                return self.times({flag: factor}, _split(self, rest))
         if part != left and part != right and part.has(sp.Piecewise):
             cases = [p.as_base_exp()[0] for p in sp.Mul.make_args(part)]
             if any(isinstance(case, sp.Piecewise) and not self.tangled(case) for case in cases):
@@ -192,12 +194,21 @@ class _Splitter:
         """Each case times its indicator. T_k stays inside the case, where it is sure to exist."""
         if self.tangled(expr):
             return {expr: ONE}
-        found, earlier = [], sp.false
+        found, earlier, others = [], sp.false, []
         for value, condition in expr.args:
-            here, earlier = condition & ~earlier, earlier | condition
-            if not value.has(sp.oo, -sp.oo, sp.nan, sp.zoo):
-                parts = _split(self, value).items()
-                found += [{sp.Piecewise((part, here), (0, True)): factor} for part, factor in parts]
+            apart = (
+                isinstance(condition, sp.Eq) and earlier.xreplace({condition.lhs: condition.rhs}) == sp.false
+            )
+            here, earlier = condition if apart else condition & ~earlier, earlier | condition
+            parts = {} if value.has(*UNDEFINED) else dict(_split(self, value))
+            if isinstance(here, sp.Ne):
+                others = [sp.Piecewise((1, ~here), (0, True))]
+            if condition == sp.true or isinstance(here, sp.Ne):
+                # The indicators add up to 1.
+                rest = parts.pop(ONE, sp.S.Zero)
+                found += [{ONE: rest}, *({other: -rest} for other in others)]
+            found += [{sp.Piecewise((part, here), (0, True)): factor} for part, factor in parts.items()]
+            others.append(sp.Piecewise((1, here), (0, True)))
         return {part: factor for part, factor in _added(found).items() if part != 0}
 
     def by_flag(self, expr: sp.Expr) -> Parts | None:
@@ -206,7 +217,7 @@ class _Splitter:
         if flag is None or expr == flag or expr.has(Aggregate) or not self.wanted(expr):
             return None
         mixed = (1 - flag) * expr.xreplace({flag: sp.S.Zero}) + flag * expr.xreplace({flag: ONE})
-        return None if mixed.has(sp.oo, -sp.oo, sp.nan, sp.zoo) else _split(self, mixed)
+        return None if mixed.has(*UNDEFINED) else _split(self, mixed)
 
     def single(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
         """(T, c) such that `expr` is c T, where c is not 1."""
