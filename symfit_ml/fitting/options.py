@@ -1,0 +1,44 @@
+"""The checked ``start``, ``fixed`` and ``route`` of any kind of fit."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple, get_args
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.checks import checked_value
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.numeric.peak import Route
+
+
+class Options(NamedTuple):
+    """`likelihood` has the fixed parameters as known constants, and `start` names only free ones."""
+
+    likelihood: Likelihood
+    start: dict[str, float]
+    fixed: dict[str, float]
+
+
+def checked_options(likelihood: Likelihood, start: Any, fixed: Any, route: Any) -> Options:
+    if route is not None and route not in get_args(Route):
+        choices = ", ".join(f'"{choice}"' for choice in get_args(Route))
+        raise ModelError(f"There is no route {str(route)[:40]!r}. Choose one of {choices}.")
+    held, given = _values(likelihood, "fixed", fixed), _values(likelihood, "start", start)
+    if not held:
+        return Options(likelihood, given, held)
+    free = {name: value for name, value in given.items() if name not in held}
+    return Options(_fixing(likelihood, frozenset(held)), free, held)
+
+
+_fixing = lru_cache(maxsize=256)(Likelihood.fixing)
+
+
+def _values(likelihood: Likelihood, option: str, given: Any) -> dict[str, float]:
+    if given is None:
+        return {}
+    params = {variable.name: variable for variable in likelihood.params}
+    if not isinstance(given, Mapping):
+        raise ModelError(f'{option}= takes values by name, such as {{"{next(iter(params))}": 1.0}}.')
+    for name in map(str, given):
+        if name not in params:
+            raise ModelError(f"{option}= names {name[:40]}, but the parameters are {', '.join(params)}.")
+    return {str(name): checked_value(params[str(name)], value) for name, value in given.items()}

@@ -1,0 +1,117 @@
+"""The choice of route: a closed form if there is one and it is the maximum, else numerics."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symfit_ml.errors import DataError, ModelError
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.options import checked_options
+from symfit_ml.likelihood.checks import checked
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.curvature import covariance_at, is_unresolved
+from symfit_ml.numeric.diagnosis import examine
+from symfit_ml.numeric.flats import flat_note, flat_stretch
+from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.least_squares import fit_curve
+from symfit_ml.numeric.maximise import maximise
+from symfit_ml.numeric.peak import Edge, Peak, Route
+from symfit_ml.numeric.unbinned import Unbinned
+from symfit_ml.symbolic.solution import Solution
+from symfit_ml.symbolic.solving import closed_form
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.model import Model
+
+
+def fit_sample(
+    model: Model,
+    sample: Any,
+    *,
+    start: Any = None,
+    fixed: Any = None,
+    frequency: Any = None,
+    route: Route | None = None,
+    extended: bool = False,
+) -> Fit:
+    """Check a sample and find the maximum of its likelihood. See `Model.fit`."""
+    likelihood = model.likelihood
+    if extended:
+        from symfit_ml.fitting.extended import extended as with_total
+
+        likelihood = with_total(likelihood)
+    likelihood, start, fixed = checked_options(likelihood, start, fixed, route)
+    rows = checked(model.likelihood, sample, frequency)
+    if fixed:
+        rows = replace(rows, constants={**rows.constants, **fixed})
+        _require_support(likelihood, rows, fixed)
+    objective: Unbinned
+    if likelihood.curve is not None:
+        objective, peak = fit_curve(likelihood, rows, start, route)
+    else:
+        objective = Unbinned(likelihood, rows)
+        peak = _maximum(objective, start, route)
+    return Fit(model, likelihood, objective.sample, objective, peak, fixed)
+
+
+def _require_support(likelihood: Any, rows: Any, fixed: Mapping[str, float]) -> None:
+    """Once a parameter is fixed, an end of the support that holds it can rule out a row."""
+    ends = [end for variable in likelihood.data for end in (variable.low, variable.high)]
+    if any(symbol.name in fixed for end in ends for symbol in end.free_symbols):
+        checked(likelihood, rows)
+
+
+def _maximum(objective: Unbinned, start: Mapping[str, float], route: Route | None) -> Peak:
+    if not objective.box.names:
+        if not np.isfinite(value := objective.value(np.empty(0))):
+            raise DataError("The sample is impossible at the fixed values: ln L is not finite there.")
+        return Peak(np.empty(0), value, np.empty((0, 0)), "closed form")
+    solution = closed_form(objective.likelihood) if route in (None, "closed form") else None
+    if solution is None:
+        if route == "closed form":
+            raise ModelError("The model has no closed form; model.solve() says why. Leave route= out.")
+        return maximise(objective, start, route)
+    point = np.array([evaluate(solution.stable[name], objective.sample) for name in objective.box.names])
+    peak = _confirmed(objective, solution, point)
+    if peak is not None and solution.unique:
+        return peak
+    found = maximise(objective, start)
+    if peak is not None and found.value <= peak.value + 1e-8 * (1 + 1e-4 * abs(peak.value)):
+        return replace(peak, rivals=found.rivals, notes=tuple(dict.fromkeys(peak.notes + found.notes)))
+    if np.allclose(point, found.point, rtol=1e-7, atol=0):
+        return replace(found, route="closed form")
+    reason = "The closed form does not give the maximum for this sample"
+    if found.edges:
+        reason = "The closed form lies outside the range for this sample"
+    if route == "closed form":
+        raise ModelError(f"{reason}. Leave route= out, and the maximum is found numerically.")
+    return replace(found, notes=(f"{reason}, so the maximum was found numerically.", *found.notes))
+
+
+def _confirmed(objective: Unbinned, solution: Solution, point: Array) -> Peak | None:
+    """The closed form's point as a peak, if it is in range and ln L curves down there."""
+    box, notes = objective.box, []
+    edges: dict[int, Edge] = {box.names.index(name): edge for name, edge in solution.edges.items()}
+    for j, (low, value, high) in enumerate(
+        zip(box.low.tolist(), point.tolist(), box.high.tolist(), strict=True)
+    ):
+        if not (low < value < high or (j in box.support and low <= value <= high)):
+            return None
+    inside = np.clip(point, *box.inner) if box.support else point
+    value, _, hessian, _ = objective.derivatives(inside)
+    if not -np.inf < value < np.inf or is_unresolved(point, hessian):
+        return None
+    point, covariance, conditioned = covariance_at(objective, point, hessian, tuple(edges))
+    if not conditioned and not isinstance(examine(objective, inside), Peak):
+        return None
+    for j, edge in edges.items():
+        if edge == "kink" or box.names[j] in solution.flat:
+            stretch = flat_stretch(objective, inside, j)
+            if stretch is not None:
+                notes.append(flat_note(box.names[j], stretch))
+                edges[j] = "kink"
+    return Peak(box.wrapped(point), value, covariance, "closed form", edges, notes=tuple(notes))

@@ -1,0 +1,234 @@
+"""Decide what the top of a climb is: a maximum, an edge, a kink, a spike, a ridge or a run to infinity."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.curvature import covariance_at, is_unresolved
+from symfit_ml.numeric.flats import flat_note, flat_stretch
+from symfit_ml.numeric.local import Ascent, ascend, polish, typical
+from symfit_ml.numeric.newton import Mask
+from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.peak import Edge, Peak, Route
+from symfit_ml.numeric.reasons import ridge_reason, runaway_reason, spike_reason
+from symfit_ml.numeric.unbounded import roam
+
+LOOSE = 30.0
+"""An error this many times the estimate may belong to a plateau, and is probed."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A top that is no maximum. A spike is the only kind that a regular maximum below it survives."""
+
+    kind: Literal["spike", "ridge", "runaway"]
+    value: float
+    reason: str
+
+
+def peak_of(objective: Objective, top: Ascent, sharp: dict[int, Edge] | None = None) -> tuple[Peak, bool]:
+    """The record of a top, and whether its curvature alone proves that it is an isolated maximum."""
+    edges = dict(sharp or {})
+    if top.on_edge.any():
+        support = objective.box.support
+        edges |= {j: "support" if j in support else "range" for j in np.flatnonzero(top.on_edge).tolist()}
+    point, covariance, conditioned = covariance_at(objective, top.point, top.hessian, tuple(edges))
+    on_ends = point
+    if top.on_edge.any():
+        box = objective.box
+        on_ends = np.where(
+            top.on_edge, np.where(point - box.low < box.high - point, box.low, box.high), point
+        )
+    peak = Peak(objective.box.wrapped(on_ends), top.value, covariance, top.route, edges)
+    return peak, conditioned
+
+
+def examine(objective: Objective, start: Array, route: Route | None = None) -> Peak | Failure:
+    """Climb from a point, and say what was reached."""
+    top = ascend(objective, start, None, route)
+    for _ in range(6):
+        if spike := _spike(objective, top):
+            return spike
+        if top.converged and not top.on_edge.any():
+            peak, conditioned = peak_of(objective, top)
+            if conditioned and not _loose(peak).any():
+                return peak
+        outcome = _Survey(objective, top).verdict()
+        if not isinstance(outcome, Ascent):
+            return outcome
+        previous, top = top, outcome
+    with np.errstate(all="ignore"):
+        growth = np.nan_to_num(np.abs(np.log(np.abs(top.point / previous.point))))
+    j = int(np.argmax(growth + 1e6 * (np.abs(top.point) > 1.1 * np.abs(previous.point))))
+    return Failure(
+        "runaway", top.value, runaway_reason(objective.box, {j: np.sign(top.point - previous.point)[j]})
+    )
+
+
+def _loose(peak: Peak) -> Mask:
+    return np.asarray(~(peak.covariance.diagonal() < (LOOSE * peak.point) ** 2))
+
+
+def _spike(objective: Objective, top: Ascent) -> Failure | None:
+    """ln L is infinite, or still rises with the logarithm of a distance that floats can no longer shrink."""
+    box = objective.box
+    room = np.minimum(top.point - box.low, box.high - top.point)
+    unresolved = is_unresolved(top.point, top.hessian)
+    if top.converged and not top.on_edge.any() and not unresolved:
+        return None
+    with np.errstate(all="ignore"):
+        rising = (room < 1e-40 + 1e-13 * np.abs(top.point)) & (np.abs(top.gradient) * room > 0.01)
+        if not top.converged and objective.kinked:
+            nudged = top.point * (1 + 1e-15 * np.eye(len(room))[list(objective.kinked)])
+            falls = top.value - objective.value(nudged)
+            unresolved |= bool(
+                ((falls > 0.1) & (falls < np.inf)).any() and (room < 1e-12 * typical(objective)[1]).any()
+            )
+        if not (rising.any() or unresolved or top.value == np.inf):
+            return None
+        nearness = np.where(rising, 0, room / typical(objective)[1])
+    if nearness.min() > 1e-6:
+        return None
+    return Failure("spike", np.inf, spike_reason(box, top.point, int(np.argmin(nearness))))
+
+
+class _Survey:
+    """Profiles of ln L around a top whose curvature is not enough to judge it."""
+
+    def __init__(self, objective: Objective, top: Ascent) -> None:
+        self.objective, self.box, self.top = objective, objective.box, top
+        self.middle, self.spread = typical(objective)
+        noise = objective.derivatives(top.point).noise
+        self.tolerance = 1e-10 + 1e-14 * abs(top.value) + 20 * float(np.nan_to_num(noise, posinf=0))
+        self.unit = np.eye(len(top.point), dtype=bool)
+        self.sharp: dict[int, Edge] = {}
+
+    def verdict(self) -> Peak | Failure | Ascent:
+        """An `Ascent` is a higher point, from which to look again."""
+        self._settle_on_ends()
+        notes = self._settle_on_kinks()
+        top = self.top
+        peak, conditioned = peak_of(self.objective, top, self.sharp)
+        doubtful = _loose(peak) | (not (conditioned and top.converged))
+        doubtful &= ~(
+            top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
+        )
+        doubtful[list(self.sharp)] = False
+        level: dict[int, dict[float, Array]] = {}
+        for j in np.flatnonzero(doubtful).tolist():
+            for side in (1.0, -1.0):
+                point, rise = self._profile(j, self._beside(j, side, 0.25))
+                if rise > self.tolerance:
+                    farther, far_rise = self._profile(j, self._beside(j, side, 8.0))
+                    return ascend(self.objective, farther if far_rise > rise else point)
+                if rise >= -self.tolerance:
+                    level.setdefault(j, {})[side] = point
+        if level:
+            return self._flat(level, peak)
+        return self._finished(peak, notes)
+
+    def _beside(self, j: int, side: float, stride: float) -> float:
+        """A step to one side: by a factor in the distance to a finite end, else in units of the spread."""
+        here, low, high = self.top.point[j], self.box.low[j], self.box.high[j]
+        ahead, behind = (high - here, here - low) if side > 0 else (here - low, high - here)
+        if self.box.period[j]:
+            return float(here + side * min(stride, 1) * self.box.period[j] / 4)
+        length = max(min(behind, abs(here - self.middle[j])), self.spread[j]) * stride
+        if np.isfinite(ahead):
+            length = min(ahead * -np.expm1(-stride), max(length, stride * behind))
+        return float(np.clip(here + side * length, *(end[j] for end in self.box.inner)))
+
+    def _profile(self, j: int, value: float, origin: Array | None = None) -> tuple[Array, float]:
+        """The best point with parameter j at this value, and how much higher it is than the top."""
+        start = np.where(self.unit[j], value, self.top.point if origin is None else origin)
+        if value == self.top.point[j]:
+            return start, -np.inf
+        held = self.unit[j] | self.unit[list(self.sharp)].any(axis=0)
+        found = polish(self.objective, start, held)
+        point, height = found.point, found.value
+        if not found.converged and np.isfinite(height):
+            further = roam(self.objective, point[None], held)
+            if further.value[0] > height:
+                point, height = further.points[0], float(further.value[0])
+        return point, height - self.top.value
+
+    def _settle_on_ends(self) -> None:
+        """Put on its end each parameter for which that costs nothing."""
+        top, (low, high) = self.top, self.box.inner
+        ends = np.where(top.point - low < high - top.point, low, high)
+        point, held = top.point, top.on_edge.copy()
+        for j in np.flatnonzero(np.isfinite(ends) & ~held):
+            trial = np.where(self.unit[j], ends, point)
+            if abs(self.objective.value(trial) - top.value) <= self.tolerance:
+                point, held[j] = trial, True
+        if (held != top.on_edge).any() or (held.any() and not top.converged):
+            found = ascend(self.objective, point, held)
+            self.top = found._replace(on_edge=held | found.on_edge, route="minimisation")
+
+    def _settle_on_kinks(self) -> tuple[str, ...]:
+        """Where Newton's method cannot converge on a kink or a wall, let it finish the other parameters."""
+        top, objective = self.top, self.objective
+        if top.converged:
+            return ()
+        point, notes, blocked = top.point.copy(), [], []
+        for j in np.flatnonzero(~top.on_edge).tolist():
+            nudged = point + np.outer([1, -1], self.unit[j]) * (1e-7 * self.spread[j] + 1e-15 * abs(point[j]))
+            inside = (nudged[:, j] > self.box.low[j]) & (nudged[:, j] < self.box.high[j])
+            if (np.isinf(objective.value(nudged)) & inside).any():
+                self.sharp[j] = "support" if j in objective.kinked else "range"
+                blocked.append(self.box.names[j])
+            elif j in objective.kinked:
+                self.sharp[j] = "kink"
+        for j in list(self.sharp):
+            stretch = flat_stretch(objective, point, j)
+            if stretch is not None and not np.isfinite(stretch).all():
+                del self.sharp[j]
+            elif stretch is not None:
+                point[j] = np.mean(stretch)
+                notes.append(flat_note(self.box.names[j], stretch))
+        if self.sharp:
+            found = ascend(objective, point, top.on_edge | self.unit[list(self.sharp)].any(axis=0))
+            self.top = found._replace(on_edge=top.on_edge | found.on_edge, route="minimisation")
+        if "range" in self.sharp.values():
+            notes.append(
+                f"The maximum lies on the border of the region of {', '.join(blocked)} in which ln L exists."
+            )
+        return tuple(notes)
+
+    def _flat(self, level: dict[int, dict[float, Array]], peak: Peak) -> Failure:
+        """A plateau falls off towards ordinary values; a ridge does not."""
+        top, runaways = self.top, {}
+        for j, sides in level.items():
+            side = float(np.sign(top.point[j] - self.middle[j]))
+            endless = np.isinf(self.box.high[j] if side > 0 else self.box.low[j]) and not self.box.period[j]
+            if endless and side in sides and self._falls_inwards(j):
+                runaways[j] = side
+        if runaways:
+            return Failure("runaway", top.value, runaway_reason(self.box, runaways))
+        j, sides = max(level.items(), key=lambda item: (not top.on_edge[item[0]], len(item[1])))
+        ends = {k: peak.point[k] for k in peak.edges if k not in level}
+        return Failure(
+            "ridge", top.value, ridge_reason(self.box, top.point, list(sides.values()), self.spread, ends)
+        )
+
+    def _falls_inwards(self, j: int) -> bool:
+        point = self.top.point
+        for share in (0.5, 0.1, 1e-2, 1e-4, 0.0):
+            point, rise = self._profile(
+                j, self.middle[j] + share * (self.top.point[j] - self.middle[j]), point
+            )
+            if rise < -1e3 * self.tolerance:
+                return True
+        return False
+
+    def _finished(self, peak: Peak, notes: tuple[str, ...]) -> Peak:
+        """ln L falls on every side. Where it does so more slowly than any parabola, there is no error."""
+        variance = peak.covariance.diagonal()
+        flat = ~(variance < (1e4 * (np.abs(peak.point) + self.spread)) ** 2)
+        flat[list(peak.edges)] = False
+        if flat.any():
+            self.sharp |= dict.fromkeys(np.flatnonzero(flat).tolist(), "flat")
+            peak = peak_of(self.objective, self.top, self.sharp)[0]
+        return Peak(peak.point, peak.value, peak.covariance, peak.route, peak.edges, notes=notes)

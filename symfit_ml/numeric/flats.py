@@ -1,0 +1,37 @@
+"""A flat top between two kinks, such as the median of an even number of points."""
+
+import numpy as np
+
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.local import typical
+from symfit_ml.numeric.newton import Mask
+from symfit_ml.numeric.objective import Objective
+
+
+def flat_stretch(objective: Objective, point: Array, j: int) -> Array | None:
+    """The ends of the stretch around a point on which ln L does not change with parameter j, if there is one."""
+    value, box = objective.value(point), objective.box
+    floor, step = value - 1e-13 * (1 + abs(value)), np.eye(len(point))[j]
+
+    def level(distances: Array) -> Mask:
+        trials = point + distances[:, None] * step
+        inside = (trials[:, j] >= box.low[j]) & (trials[:, j] <= box.high[j])
+        return np.asarray(inside & (objective.value(trials) >= floor))
+
+    least = 1e-6 * typical(objective)[1][j] + 1e-14 * abs(point[j])
+    if not level(np.array([-least, least])).any():
+        return None
+    inner, outer = np.zeros(2), np.array([-least, least])
+    for _ in range(24):
+        still = level(outer)
+        inner, outer = np.where(still, outer, inner), np.where(still, 4 * outer, outer)
+    if still.any():
+        return np.array([-np.inf, np.inf])
+    for _ in range(44):
+        still = level(middle := (inner + outer) / 2)
+        inner, outer = np.where(still, middle, inner), np.where(still, outer, middle)
+    return np.asarray(point[j] + inner)
+
+
+def flat_note(name: str, stretch: Array) -> str:
+    return f"ln L is flat in {name} from {stretch[0]:.6g} to {stretch[1]:.6g}; the estimate is the midpoint."

@@ -1,0 +1,156 @@
+"""Fit a curve: by QR in one step if it is linear in its parameters, else by iteration."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from symfit_ml.errors import DataError, ModelError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.condensing import condensed
+from symfit_ml.numeric.maximise import from_start, highest, maximise
+from symfit_ml.numeric.peak import Peak, Route
+from symfit_ml.numeric.projection import Projected
+from symfit_ml.numeric.search import ROWS, Summits, search
+from symfit_ml.numeric.squares import Squares, curve_of, linear_parameters
+
+ROUNDING = 2e-15
+"""Scatter this small beside the data is their rounding."""
+
+
+def fit_curve(
+    likelihood: Likelihood, sample: Sample, start: Mapping[str, float], route: Route | None
+) -> tuple[Squares, Peak]:
+    """The objective, with sigma set to the scatter where it was unknown, and its maximum."""
+    curve, size = curve_of(likelihood), len(likelihood.params)
+    if curve.sigma_estimated:
+        sample = replace(sample, constants={**sample.constants, curve.sigma.name: 1.0})
+    squares = Squares(likelihood, sample)
+    plain = not curve.sigma.has(*likelihood.parameters)
+    linear = plain and len(linear_parameters(likelihood)) == size
+    peak = _linear(squares) if linear else None
+    if route == "closed form" and peak is None and not linear:
+        raise ModelError(
+            "The curve is not linear in its parameters, so it has no closed form. Leave route= out."
+        )
+    if peak is None or route not in (None, "closed form"):
+        route = None if route == "closed form" else route
+        if plain and not linear:
+            squares, peak = _nonlinear(squares, start, route)
+        else:
+            squares = _in_own_units(squares, _solution(squares)[0]) if linear else squares
+            peak = maximise(squares, start, route)
+    return _with_scatter(squares, peak) if curve.sigma_estimated else (squares, peak)
+
+
+def _solution(squares: Squares) -> tuple[Array, Array | None]:
+    """The least-squares point of a linear curve and, if its columns are independent, R^-1."""
+    point = np.zeros(len(squares.box.names))
+    for _ in range(2):  # The second pass solves for the rounding errors of the first.
+        triangle = squares.triangle(point)
+        if not np.isfinite(triangle).all():
+            raise DataError("The curve has no finite value on some row. Check the covariates and the errors.")
+        lengths = np.linalg.norm(triangle[:-1, :-1], axis=0)
+        scaled = triangle[:-1, :-1] / np.where(lengths > 0, lengths, 1)
+        if np.linalg.svd(scaled, compute_uv=False)[-1] < 1e-14:
+            return np.linalg.lstsq(triangle[:-1, :-1], -triangle[:-1, -1], rcond=1e-12)[0], None
+        point = point - np.linalg.solve(scaled, triangle[:-1, -1]) / lengths
+    return point, np.linalg.inv(scaled) / lengths[:, None]
+
+
+def _linear(squares: Squares) -> Peak | None:
+    point, inverse = _solution(squares)
+    low, high = squares.box.inner
+    if (
+        inverse is None
+        or not ((point > low) & (point < high)).all()
+        or not np.isfinite(value := squares.value(point))
+    ):
+        return None
+    return Peak(point, value, inverse @ inverse.T, "closed form")
+
+
+def _size_of_data(squares: Squares) -> float:
+    data = squares.sample.columns[squares.likelihood.data[0].name]
+    return float(max(data.max(), -data.min())) or 1.0
+
+
+def _scatter(squares: Squares, point: Array) -> float:
+    sigma = squares.sample.constants[squares.curve.sigma.name]
+    return float(sigma * np.sqrt(squares.chi2(point) / max(squares.ndof, 1)))
+
+
+def _in_own_units(squares: Squares, point: Array) -> Squares:
+    """With an unknown sigma set to about the scatter, so that convergence is judged in units of the errors."""
+    if not squares.curve.sigma_estimated:
+        return squares
+    scatter, size = _scatter(squares, np.clip(point, *squares.box.inner)), _size_of_data(squares)
+    return squares.with_sigma(max(scatter, 1e-9 * size) if np.isfinite(scatter) else size)
+
+
+def _nonlinear(squares: Squares, start: Mapping[str, float], route: Route | None) -> tuple[Squares, Peak]:
+    names, small = squares.box.names, squares
+    if squares.sample.rows > 2 * ROWS:
+        small = Squares(squares.likelihood, condensed(squares.sample, ROWS))
+    projected = Projected(small)
+    if start:
+        point = np.array([start.get(name, np.nan) for name in names])
+        if len(start) < len(names):
+            given = {j: start[name] for j, name in enumerate(projected.box.names) if name in start}
+            point = projected.completed(search(projected, given).points[:1])[0]
+        point = _marquardt(small, point)
+        objective = _in_own_units(squares, point)
+        if peak := from_start(objective, point, route or "minimisation"):
+            return objective, peak
+    found = search(projected)
+    points = projected.completed(found.points)
+    objective = _in_own_units(squares, points[0])
+    coarse = objective.coarse(ROWS)
+    summits = Summits(points, coarse.value(points), found.converged, np.zeros(len(points), bool))
+    summits = summits[np.argsort(-summits.values, kind="stable")]
+    given = {names.index(name): value for name, value in start.items()}
+    return objective, highest(objective, coarse, summits, route or "minimisation", given)
+
+
+def _marquardt(squares: Squares, start: Array) -> Array:
+    """SciPy's Levenberg-Marquardt with the exact Jacobian, or its trust-region form where there are ranges."""
+    from scipy.optimize import least_squares
+
+    low, high = squares.box.inner
+    start = np.clip(start, low, high)
+    if not np.isfinite(squares.residuals(start)).all():
+        return start
+    free = np.isinf(low).all() and np.isinf(high).all() and squares.sample.rows >= len(start)
+    with np.errstate(all="ignore"):
+        found = least_squares(
+            lambda point: np.nan_to_num(squares.residuals(point), nan=1e100).clip(-1e100, 1e100),
+            start,
+            lambda point: np.nan_to_num(squares.jacobian(point)).clip(-1e100, 1e100),
+            bounds=(low, high),
+            method="lm" if free else "trf",
+            x_scale="jac",
+            ftol=1e-10,
+            xtol=1e-12,
+            gtol=1e-15,
+            max_nfev=2000,
+        )
+    return np.asarray(found.x)
+
+
+def _with_scatter(squares: Squares, peak: Peak) -> tuple[Squares, Peak]:
+    """Rescale from the provisional sigma to s, the scatter with N - p degrees of freedom."""
+    provisional = squares.sample.constants[squares.curve.sigma.name]
+    point = np.clip(peak.point, *squares.box.inner)
+    scatter, rounding = _scatter(squares, point), ROUNDING * _size_of_data(squares)
+    exact = scatter <= rounding or squares.ndof == 0
+    final = squares.with_sigma(max(scatter, rounding), exact)
+    factor, notes = (scatter / provisional) ** 2, peak.notes
+    if exact:
+        factor = 0.0 if squares.ndof else np.nan
+        notes += (
+            "The curve passes through every point, so no scatter is left from which to estimate errors.",
+        )
+    rivals = tuple((rival, float(final.value(rival))) for rival, _ in peak.rivals)
+    value = float(final.value(point))
+    return final, replace(peak, value=value, covariance=peak.covariance * factor, rivals=rivals, notes=notes)

@@ -1,0 +1,182 @@
+"""Which maximum: the highest regular one, or the reason that there is none."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from symfit_ml.errors import ModelError, NoUniqueMaximumError
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.diagnosis import Failure, examine
+from symfit_ml.numeric.local import ascend
+from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.peak import Peak, Route
+from symfit_ml.numeric.reasons import listed, located
+from symfit_ml.numeric.search import LEVEL, ROWS, Summits, search
+
+RIVALRY = 5.0
+"""Maxima down to this far below the highest are confirmed: a little more than the drop at three sigma."""
+
+MOST_EXAMINED = 8
+
+
+def maximise(
+    objective: Objective, start: Mapping[str, float] | None = None, route: Route | None = None
+) -> Peak:
+    """The maximum above `start` if there is a regular one, else the highest that a search finds."""
+    names = objective.box.names
+    given = {names.index(name): value for name, value in (start or {}).items()}
+    coarse = objective.coarse(ROWS)
+    if given:
+        point = np.array([given.get(j, np.nan) for j in range(len(names))])
+        if len(given) < len(names):
+            point = search(coarse, given).points[0]
+        if peak := from_start(objective, point, route):
+            return peak
+    return highest(objective, coarse, search(coarse), route, given)
+
+
+def from_start(objective: Objective, start: Array, route: Route | None) -> Peak | None:
+    if not np.isfinite(objective.coarse(ROWS).value(np.clip(start, *objective.box.inner))):
+        return None
+    outcome = _refined(objective, start, route)
+    if isinstance(outcome, Failure) or (outcome.edges and not objective.concave):
+        # A start on a dead component or a wall tells nothing about the maximum.
+        return None
+    return _routed(objective, outcome, route)
+
+
+def _refined(objective: Objective, point: Array, route: Route | None) -> Peak | Failure:
+    """Converge on a condensed sample first, which leaves only two or three passes over a large one."""
+    if (coarse := objective.coarse(ROWS)) is not objective:
+        top = ascend(coarse, point)
+        point = top.point if top.converged else point
+    return examine(objective, point, route)
+
+
+def highest(
+    objective: Objective, coarse: Objective, found: Summits, route: Route | None, start: Mapping[int, float]
+) -> Peak:
+    """Confirm the best of the summits that were found on `coarse`, and choose among them."""
+    outcomes: list[Peak | Failure] = []
+    mirrored, margin, best = False, RIVALRY, -np.inf
+    for point, mirror in _distinct(coarse, found.regular, start):
+        height = objective.value(point)
+        if height < best - margin and coarse is objective:
+            break
+        if height >= best - margin:
+            outcome = examine(objective, point, route)
+            outcomes.append(outcome)
+            if best < outcome.value < np.inf:
+                best, mirrored = outcome.value, mirror
+                margin = RIVALRY + (0 if coarse is objective else 4 * (best - height))
+    if found.collapsing.any():
+        outcomes.append(examine(coarse, found.points[found.collapsing][0]))
+        if isinstance(last := outcomes[-1], Peak):
+            outcomes[-1] = examine(objective, last.point, route)
+    return _routed(objective, _chosen(objective, outcomes, mirrored), route)
+
+
+def _distinct(objective: Objective, found: Summits, start: Mapping[int, float]) -> list[tuple[Array, bool]]:
+    """One point for each different distribution, highest first, and whether it has mirror images."""
+    chosen: list[tuple[Array, bool]] = []
+    while len(found.values) and len(chosen) < MOST_EXAMINED:
+        level = found.values > found.values[0] - LEVEL * (1 + 1e-6 * abs(found.values[0]))
+        group, found = found[level], found[~level]
+        if not group.converged.any():
+            chosen.append((group.points[0], False))
+            continue
+        group = group[group.converged]
+        points = np.array(sorted(group.points, key=lambda point: _preference(point, start)))
+        for _ in range(3):
+            first = points[0]
+            apart = points[1:][~_same_hill(objective, first, points[1:], group.values[0])]
+            mirrors = np.array([_same_distribution(objective, first, point) for point in apart], bool)
+            chosen.append((first, bool(mirrors.any())))
+            if not len(points := apart[~mirrors]):
+                break
+    return chosen
+
+
+def _preference(point: Array, start: Mapping[int, float]) -> tuple[float, ...]:
+    """Of mirror images: the nearest to the start, else the one with the fewest minus signs and the smallest values."""
+    distance = sum(abs(point[j] - value) / (abs(point[j]) + abs(value) or 1) for j, value in start.items())
+    return round(distance, 3), float((point < 0).sum()), *(float(f"{abs(value):.2e}") for value in point)
+
+
+def _same_hill(objective: Objective, point: Array, others: Array, value: float) -> Array:
+    if not len(others):
+        return np.zeros(0, bool)
+    period = objective.box.period
+    steps = others - point
+    steps -= period * np.round(steps / np.where(period > 0, period, np.inf))
+    between = np.clip(point + 0.382 * steps, *objective.box.inner)
+    return np.asarray(objective.value(between) > value - 2 * LEVEL * (1 + 1e-6 * abs(value)))
+
+
+def _same_distribution(objective: Objective, first: Array, second: Array) -> bool:
+    one, other = (objective.predictions(np.clip(point, *objective.box.inner)) for point in (first, second))
+    both = np.isfinite(one) & np.isfinite(other)
+    one, other = one[both], other[both]
+    return bool(np.all(np.abs(one - other) <= 1e-4 * np.ptp(one) + 1e-6 * np.abs(one))) if len(one) else True
+
+
+def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: bool) -> Peak:
+    box = objective.box
+    peaks = [outcome for outcome in outcomes if isinstance(outcome, Peak) and np.isfinite(outcome.value)]
+    spikes = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.kind == "spike"]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.kind != "spike"]
+    if not peaks and spikes:
+        raise NoUniqueMaximumError(
+            f"{spikes[0].reason}, where the model passes through the data exactly. That takes more data, or data "
+            "with scatter; or fix or bound that parameter."
+        )
+    if not peaks and not failures:
+        raise ModelError(
+            f"ln L has no finite value on this sample for any {listed(box.names)} that was tried. Check that "
+            "every row is possible under the model, or give start=."
+        )
+    top = max(outcome.value for outcome in (*peaks, *failures))
+    tie = 1e-8 + 1e-13 * abs(top)
+    for failure in failures:
+        if failure.value >= top - tie:
+            raise NoUniqueMaximumError(failure.reason)
+    best = next(peak for peak in peaks if peak.value >= top - tie)
+    rivals: list[Peak] = []
+    for peak in sorted(peaks, key=lambda peak: -peak.value):
+        if peak is best or any(_same_maximum(objective, peak, other) for other in (best, *rivals)):
+            continue
+        if peak.value >= top - tie:
+            raise NoUniqueMaximumError(
+                f"ln L has equal maxima at {located(box, best.point)} and at {located(box, peak.point)}, which are "
+                "different distributions. Choose one by narrowing a range, or add data."
+            )
+        rivals.append(peak)
+    notes = [
+        f"Another maximum, at {located(box, peak.point)}, is lower by only {best.value - peak.value:.2g} in ln L."
+        for peak in rivals
+        if peak.value > best.value - 2
+    ]
+    if mirrored:
+        notes.append(
+            "Other values give the same distribution (a swap, a sign or an alias); this is one choice."
+        )
+    if spikes:
+        notes.append(f"{spikes[0].reason}, with a spike on single points. This is the best regular maximum.")
+    return replace(best, rivals=tuple((p.point, p.value) for p in rivals), notes=(*best.notes, *notes))
+
+
+def _same_maximum(objective: Objective, peak: Peak, other: Peak) -> bool:
+    if abs(peak.value - other.value) > 1e-4:
+        return False
+    on_one_hill = _same_hill(objective, peak.point, other.point[None], min(peak.value, other.value))[0]
+    return bool(on_one_hill) or _same_distribution(objective, peak.point, other.point)
+
+
+def _routed(objective: Objective, peak: Peak, route: Route | None) -> Peak:
+    if route == "root finding" and (sharp := [j for j, edge in peak.edges.items() if edge != "flat"]):
+        raise ModelError(
+            f"The maximum is no root of the score: it lies at an edge or a kink in "
+            f"{listed([objective.box.names[j] for j in sharp])}. Leave route= out, or choose minimisation."
+        )
+    return peak if route is None else replace(peak, route=route)
