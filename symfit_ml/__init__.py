@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
     from symfit_ml.fitting.model import Model
 
+__version__ = "0.1.0"
+
 # A name is imported when it is first used, so that nobody waits for Matplotlib or SciPy without need.
 _HOMES = {
     "Fit": "fitting.fit",

@@ -17,6 +17,7 @@ from symfit_ml.likelihood.statement import formula_in, state, state_curve, state
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
+    from symfit_ml.likelihood.sample import Sample
     from symfit_ml.numeric.peak import Route
     from symfit_ml.symbolic.solving import Solution
 
@@ -255,6 +256,28 @@ class Model:
         return fit_sample(
             self, sample, start=start, fixed=fixed, frequency=frequency, route=route, extended=extended
         )
+
+    def sample(self, truth: Mapping[Any, Any], n: int | None = None, seed: Any = None) -> Sample:
+        """Draw one sample, which `fit` takes as it is.
+
+        Parameters
+        ----------
+        truth
+            The parameters, known constants, covariates and unspecified functions, by name.
+        n
+            The number of observations. Covariates, or an extended likelihood, give it by themselves.
+        seed
+            A whole number or a NumPy generator.
+
+        Examples
+        --------
+        >>> sample = Model("-t/tau - log(tau)", data="t >= 0").sample({"tau": 2}, n=10_000, seed=1)
+        >>> round(float(sample["t"].mean()), 1)
+        2.0
+        """
+        from symfit_ml.numeric.sampling import draw_sample
+
+        return draw_sample(self.likelihood, truth, n, seed)
 
     def __repr__(self) -> str:
         return likelihood_text(self.likelihood)

@@ -16,6 +16,7 @@ from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array, Sample
 
 _BLOCK = 32_768  # Rows that stay in the cache while each check passes over them.
+_LARGEST = float(np.finfo(float).max)
 _SHORT = 48  # Up to here, Python's own min and max beat the cost of calling NumPy.
 
 
@@ -58,7 +59,7 @@ def checked(likelihood: Likelihood, sample: Any, frequency: Any = None) -> Sampl
                 f"The model needs more than one array. Give the sample as a mapping: {{{entries}}}."
             )
         table = {column_rules[0].name: sample}
-    constants = {rule.name: one_number(rule.name, _entry(table, rule.name)) for rule in known_rules}
+    constants = _constants(known_rules, table)
     columns = {rule.name: numbers_of(rule.name, _entry(table, rule.name)) for rule in column_rules}
     functions = dict(sample.functions) if likelihood.functions and isinstance(sample, Sample) else {}
     for function in likelihood.functions:
@@ -74,8 +75,6 @@ def checked(likelihood: Likelihood, sample: Any, frequency: Any = None) -> Sampl
         columns, weights = {name: column[rows] for name, column in columns.items()}, weights[rows]
 
     statistics: dict[Hashable, Any] = {}
-    for rule in known_rules:
-        _require_constant(rule, constants)
     for rule in column_rules:
         low, high, total = _scan(rule, columns[rule.name], rows)
         statistics["min", rule.name], statistics["max", rule.name] = low, high
@@ -100,7 +99,40 @@ def checked_value(variable: Variable, given: Any) -> float:
     return value
 
 
-_LARGEST = float(np.finfo(float).max)
+def checked_truth(likelihood: Likelihood, truth: Any) -> Sample:
+    """All that a model needs besides its data: parameters and constants, covariates, and functions."""
+    table = table_of(truth)
+    if table is None:
+        example = ", ".join(f'"{variable.name}": ...' for variable in likelihood.params + likelihood.known)
+        raise DataError(f"The true values must be a mapping, such as {{{example}}}.")
+    scalars = likelihood.known + likelihood.params
+    for name in [v.name for v in scalars + likelihood.covariates] + [f.name for f in likelihood.functions]:
+        if name not in table:
+            raise DataError(
+                f"To draw samples, the true values must give {name}. They give: {', '.join(table)}."
+            )
+    functions = {function.name: table[function.name] for function in likelihood.functions}
+    if isinstance(truth, Sample):
+        functions |= truth.functions
+    for name, function in functions.items():
+        if not callable(function):
+            raise DataError(f"To draw samples, {name} must be a function that can be called, not its values.")
+    constants = _constants(tuple(_rule(variable, {}) for variable in scalars), table)
+    if not likelihood.covariates:
+        return Sample({}, constants, functions=functions)
+    columns = _of_one_length({v.name: numbers_of(v.name, table[v.name]) for v in likelihood.covariates}, ())
+    for rule in _rules(likelihood)[0][len(likelihood.data) :]:
+        _scan(rule, columns[rule.name], None)
+        for limit in rule.limits:
+            _require_limit(rule, limit, columns, constants, None)
+    return Sample(columns, constants, functions=functions)
+
+
+def _constants(rules: tuple[_Rule, ...], table: Mapping[str, Any]) -> dict[str, float]:
+    constants = {rule.name: one_number(rule.name, _entry(table, rule.name)) for rule in rules}
+    for rule in rules:
+        _require_constant(rule, constants)
+    return constants
 
 
 @lru_cache(maxsize=256)
@@ -167,13 +199,13 @@ def _of_one_length(columns: dict[str, Array], data: tuple[Variable, ...]) -> dic
     lengths = {name: column.size for name, column in columns.items() if column.ndim}
     if len(lengths) < len(columns):
         lengths |= {variable.name: columns[variable.name].size for variable in data}
-        rows = max(lengths.values())
+        rows = max(lengths.values(), default=1)
         columns = {name: c if c.ndim else np.full(rows, c) for name, c in columns.items()}
     if len(lengths) > 1 and len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise DataError(f"The columns must have the same number of rows, but {found}.")
     if 0 in lengths.values():
-        raise DataError(f"The sample has no rows: column {data[0].name} is empty.")
+        raise DataError(f"The sample has no rows: column {next(iter(lengths))} is empty.")
     return columns
 
 

@@ -22,7 +22,7 @@ def density_and_support(random: sp.Expr, name: str | None) -> tuple[sp.Expr, Var
             f"{random} is not one variable with a named distribution. Pass its density instead, such as "
             "sympy.stats.density(X)(x)."
         )
-    support = distribution.set
+    support = sp.FiniteSet(*distribution.set) if isinstance(distribution.set, set) else distribution.set
     integer = not random.pspace.is_Continuous
     pieces = support.args if isinstance(support, sp.Intersection) else (support,)
     if integer and not any(piece.is_subset(sp.Integers) for piece in pieces):

@@ -12,7 +12,7 @@ from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.declarations import Declared, declare, with_assumptions_of
 from symfit_ml.likelihood.distributions import density_and_support
 from symfit_ml.likelihood.expressions import expression, own_symbols, with_totals
-from symfit_ml.likelihood.limits import MAX_PARAMETERS, require_few
+from symfit_ml.likelihood.limits import MAX_PARAMETERS, require_few, require_small
 from symfit_ml.likelihood.ranges import Ranges, Role, bounded
 from symfit_ml.likelihood.record import Variable
 from symfit_ml.notation.names import Names
@@ -31,6 +31,8 @@ class Draft:
 
 
 def declared_for(formula: Any, data: Any, params: Any, known: Any, covariates: Any) -> Declared:
+    if isinstance(formula, sp.Basic):
+        require_small(formula)
     declared = declare({"data": data, "covariates": covariates, "params": params, "known": known})
     require_few(len(declared.ranges.of("params")), MAX_PARAMETERS, "parameters")
     # A bare S in `known` is a function if the formula has only S(x), which is never meant as a product.

@@ -83,5 +83,5 @@ def require_curve(mean: sp.Expr, spread: sp.Expr, declared: Declared, draft: Dra
             "Add it to `covariates` if the "
             "sample gives it for each point, to `known` if it is one number, or to `params` to fit it."
         )
-    if spread.is_nonpositive or spread.is_finite is False:
+    if spread.is_nonpositive or spread is sp.nan or spread.is_finite is False:
         raise ModelError(f"sigma is {text(spread)}, but an error must be positive and finite.")

@@ -30,11 +30,12 @@ from symfit_ml.notation.vocabulary import CONST, Hat
 
 def state(logp: Any, data: Any, params: Any = None, known: Any = (), covariates: Any = ()) -> Likelihood:
     """The likelihood with this ln P of one observation, or this whole ln L."""
+    declared = declared_for(logp, data, params, known, covariates)
     if is_random(logp):
         raise ModelError(
             f"{logp} is a random variable, and not the logarithm of a density. Use Model.from_pdf."
         )
-    draft = drafted([logp], declared_for(logp, data, params, known, covariates), params is None)
+    draft = drafted([logp], declared, params is None)
     return _likelihood(draft.formulas[0], draft)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symfit_ml.errors import ModelError
+from symfit_ml.notation.budget import within_budget
 from symfit_ml.notation.printing import text
 from symfit_ml.notation.vocabulary import Aggregate, Mean, Total, loose_symbols
 
@@ -21,7 +22,12 @@ def split(loglik: sp.Expr, columns: Sequence[sp.Symbol], size: sp.Symbol) -> tup
             f"The formula holds {found}, so it is the whole ln L, but {loose[0]} stands outside any sum. "
             f"Put it inside sum(...), or state ln P of one observation.{mend}"
         )
-    term, once = _split(loglik.replace(Mean, lambda summand, over: Total(summand, over, size) / size), size)
+    loglik = loglik.replace(Mean, lambda summand, over: Total(summand, over, size) / size)
+    term, once = _split(loglik, size)
+    if sp.Tuple(term, once).has(Total):
+        flat = within_budget(lambda: _multiplied_out(loglik, columns, size), 300_000)
+        if flat is not None and not sp.Tuple(*_split(flat, size)).has(Total):
+            term, once = _split(flat, size)
     for part in sp.Add.make_args(term) + sp.Add.make_args(once):
         if part.has(Aggregate):
             raise ModelError(
@@ -35,6 +41,20 @@ def split(loglik: sp.Expr, columns: Sequence[sp.Symbol], size: sp.Symbol) -> tup
             f"brackets of the sums, or declare {size} in `known` if it is a constant of its own."
         )
     return term, once
+
+
+def _multiplied_out(loglik: sp.Expr, columns: Sequence[sp.Symbol], size: sp.Symbol) -> sp.Expr:
+    """In sum((x - mean(x))^2) + N (mean(x) - mu)^2, the squares of sums cancel once all is expanded."""
+    masks: dict[sp.Expr, sp.Expr] = {}
+
+    def masked(total: Total) -> sp.Expr:
+        parts = (p.as_independent(*columns, as_Add=False) for p in sp.Add.make_args(total.summand.expand()))
+        return sp.Add(
+            *(c * (size if t == 1 else masks.setdefault(total.of(t), sp.Dummy())) for c, t in parts)
+        )
+
+    flat = loglik.replace(lambda node: isinstance(node, Total), masked).expand()
+    return flat.xreplace({mask: total for total, mask in masks.items()})
 
 
 def _split(expr: sp.Expr, size: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
