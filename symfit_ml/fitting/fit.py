@@ -128,7 +128,9 @@ class Fit(Summarised):
     def at_boundary(self) -> tuple[str, ...]:
         """The parameters whose estimate is an end of their range, or puts an end of the support on the data."""
         names = self.objective.box.names
-        return tuple(names[index] for index, edge in sorted(self.peak.edges.items()) if edge != "kink")
+        return tuple(
+            names[index] for index, edge in sorted(self.peak.edges.items()) if edge in ("range", "support")
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:

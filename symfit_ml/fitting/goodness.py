@@ -168,8 +168,9 @@ def binned_check(fit: Fit, bins: Any) -> Goodness:
         closed=histogram.closed,
         total="observed",
     )
-    shapes = [p for p in likelihood.parameters if p != likelihood.expected_size]
-    return _binned_goodness(fit, histogram, objective, spare=len(shapes), fitted=len(shapes))
+    size = likelihood.expected_size
+    shapes = len(fit.point) - (size is not None and size.has(*likelihood.parameters))
+    return _binned_goodness(fit, histogram, objective, spare=shapes, fitted=shapes)
 
 
 def _binned_goodness(

@@ -75,9 +75,14 @@ class Interval(Summarised):
         return self.level.probability
 
     @property
-    def estimate(self) -> Rounded:
+    def errors(self) -> Rounded:
         """The value with its two errors, as text and as LaTeX."""
-        return equation(maths(self.formula), rounded(self.value, self.minus, self.plus))
+        return rounded(self.value, self.minus, self.plus)
+
+    @property
+    def estimate(self) -> Rounded:
+        """The same, after the name."""
+        return equation(maths(self.formula), self.errors)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.low, self.high))
@@ -122,16 +127,19 @@ def level_for(
     """The drop for a region that rests on these parameters, and why it claims no probability if so."""
     ndof = scatter_ndof(fit)
     drop, probability = level_of(nsigma, cl, dimension, ndof)
-    _, irregular = _regularity(fit.likelihood)
     for index in indices:
-        edge = fit.peak.edges.get(index)
-        why = None if fit.histogram is not None else irregular.get(index)
-        if edge in ("range", "support"):
-            why = why or "the estimate of {} lies on an edge"
+        why = irregularity(fit, index)
+        if fit.peak.edges.get(index) in ("range", "support"):
+            why = why or f"the estimate of {fit.objective.box.names[index]} lies on an edge"
         if why:
-            why = why.format(fit.objective.box.names[index])
             return Level(drop, None, ndof=ndof), [f"The usual probability does not hold, because {why}."]
     return Level(drop, probability, is_parabolic(fit), ndof), []
+
+
+def irregularity(fit: Fit, index: int) -> str | None:
+    """Why the drop in a parameter is not chi-square, even for large samples; None if it is."""
+    why = _regularity(fit.likelihood)[1].get(index) if fit.histogram is None else None
+    return why and why.format(fit.objective.box.names[index])
 
 
 def is_parabolic(fit: Fit) -> bool:

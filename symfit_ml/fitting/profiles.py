@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symfit_ml.errors import ModelError
-from symfit_ml.fitting.display import Cell, Summarised, Summary, maths
+from symfit_ml.fitting.display import Cell, Summarised, Summary, maths, plain
 from symfit_ml.fitting.intervals import Interval, interval_of, is_parabolic
 from symfit_ml.fitting.levels import level_of
 from symfit_ml.likelihood.sample import Array
@@ -45,6 +45,10 @@ class Profile(Summarised):
     parabola: Array
     path: Array
     interval: Interval
+
+    def to_dict(self) -> dict[str, Any]:
+        """The profile as plain data for strict JSON."""
+        return dict(plain(vars(self) | {"interval": self.interval.to_dict()}))
 
     def summary(self) -> Summary:
         table: list[list[Cell]] = [[maths(self.name), "drop in ln L", "parabola"]]

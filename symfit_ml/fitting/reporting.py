@@ -13,7 +13,12 @@ from symfit_ml.notation.rounding import rounded
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
 
-_EDGES = {"range": "at an end of its range", "support": "at an edge of the support", "kink": "at a kink"}
+_EDGES = {
+    "range": "at an end of its range",
+    "support": "at an edge of the support",
+    "kink": "at a kink",
+    "flat": "at a flat top",
+}
 
 
 def fit_summary(fit: Fit) -> Summary:

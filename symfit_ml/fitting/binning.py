@@ -1,0 +1,166 @@
+"""Histograms, checked: from NumPy, from a UHI object, or made from a sample."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from symfit_ml.errors import DataError, ModelError
+from symfit_ml.likelihood.columns import numbers_of
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.binned import fixed_support
+
+MOST_BINS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Counts between edges. It unpacks to ``(counts, edges)``.
+
+    A bin holds its lower edge. With `closed`, the last bin holds its upper edge too, as in NumPy.
+    """
+
+    counts: Array
+    edges: Array
+    closed: bool = True
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.counts, self.edges))
+
+    def describe(self, index: int) -> str:
+        return f"bin {index + 1}, from {self.edges[index]:.6g} to {self.edges[index + 1]:.6g}"
+
+
+def require_one_column(likelihood: Likelihood) -> None:
+    """Refuse a model that gives no distribution to fill bins with."""
+    if likelihood.curve is not None or likelihood.covariates:
+        names = ", ".join(variable.name for variable in likelihood.covariates)
+        raise ModelError(
+            f"Each observation has its own {names or 'error'}, which a histogram does not keep. "
+            "Fit the rows themselves with model.fit, or make that quantity a known constant."
+        )
+    if len(likelihood.data) != 1:
+        names = ", ".join(variable.name for variable in likelihood.data)
+        raise ModelError(
+            f"A histogram has one axis, and the model has the columns {names}. "
+            "Fit the rows with model.fit, or state the distribution of one column."
+        )
+    if not likelihood.complete:
+        raise ModelError(
+            "The formula ends in + const, so the probability of a bin is not known. "
+            "Write out every term that holds the data, and leave out + const."
+        )
+
+
+def histogram_of(given: Any) -> Histogram:
+    """Check ``(counts, edges)``, what Matplotlib's ``hist`` returns, or a UHI histogram."""
+    if isinstance(given, Histogram):
+        return given
+    if hasattr(given, "axes") and hasattr(given, "variances"):
+        counts, edges, closed = *_from_uhi(given), False
+    elif isinstance(given, tuple | list) and len(given) in (2, 3) and hasattr(given[0], "__len__"):
+        counts, edges, closed = given[0], given[1], True
+    else:
+        raise DataError(
+            "A histogram is (counts, edges), as numpy.histogram returns it, or a UHI histogram such as a "
+            f"hist.Hist. This is a {type(given).__name__}; to fit the rows of a sample, use model.fit."
+        )
+    histogram = Histogram(np.atleast_1d(numbers_of("counts", counts)), _checked_edges(edges), closed)
+    counts, bins = histogram.counts, len(histogram.edges) - 1
+    if len(counts) != bins:
+        raise DataError(
+            f"There are {len(counts)} counts and {bins + 1} edges, but a histogram has one more edge than "
+            "counts. Give (counts, edges) in that order, with edges and not centres."
+        )
+    whole = (counts >= 0) & (counts == np.floor(counts)) & (counts < np.inf)
+    if not whole.all():
+        index = int(whole.argmin())
+        raise DataError(
+            f"The count in {histogram.describe(index)}, is {counts[index]:.15g}, but a Poisson count is a whole "
+            "number, 0 or more. Give raw counts, with no weights and without density=True."
+        )
+    if not counts.any():
+        raise DataError("Every bin is empty, so there is nothing to fit. Check the range of the histogram.")
+    return histogram
+
+
+def _checked_edges(given: Any) -> Array:
+    edges = np.atleast_1d(numbers_of("edges", given))
+    if not 2 <= len(edges) <= MOST_BINS + 1:
+        raise DataError(f"There are {len(edges)} edges. A histogram has from 1 to {MOST_BINS:,} bins.")
+    rising = edges[1:] > edges[:-1]
+    if not rising.all():
+        k = int(rising.argmin())
+        raise DataError(
+            f"Edge {k + 1} is {edges[k]:.15g} and edge {k + 2} is {edges[k + 1]:.15g}, but edges must increase. "
+            "Give (counts, edges) in that order, with no edge repeated."
+        )
+    return edges
+
+
+def _from_uhi(histogram: Any) -> tuple[Any, Any]:
+    """The bins between the edges. Overflow and underflow lie outside the range that is fitted."""
+    if len(histogram.axes) != 1:
+        raise DataError(f"The histogram has {len(histogram.axes)} axes. Project it on the one to be fitted.")
+    counts, variances, bins = histogram.values(), histogram.variances(), list(histogram.axes[0])
+    if histogram.kind != "COUNT" or variances is None or not np.array_equal(counts, variances):
+        raise DataError(
+            "The histogram holds weights or means, which are not Poisson counts. Fill it without them."
+        )
+    if not histogram.axes[0].traits.discrete:
+        return counts, [low for low, _ in bins] + [high for _, high in bins[-1:]]
+    if not (bins and isinstance(bins[0], Integral) and bins == list(range(bins[0], bins[0] + len(bins)))):
+        raise DataError("The histogram's axis holds categories. Use a regular, variable or integer axis.")
+    return counts, [*bins, bins[-1] + 1]
+
+
+def histogram_of_sample(
+    likelihood: Likelihood, sample: Sample, bins: Any, equally_full: bool = False
+) -> Histogram:
+    """Bin every row. `bins` is a number, the edges, or None.
+
+    A number of bins are equally wide and span the data, or are `equally_full` and span the support.
+    """
+    variable = likelihood.data[0]
+    column, size = sample.columns[variable.name], float(sample.size)
+    if missing := [f.name for f in likelihood.functions if f.name not in sample.functions]:
+        raise DataError(
+            f"{missing[0]} is known only at the rows. To integrate it over bins, give it as a function."
+        )
+    if bins is None:
+        usual = 2 * size**0.4 if equally_full else 2 * size ** (1 / 3)
+        bins = max(len(likelihood.params) + 3, int(min(usual, size / 5)))
+    if not isinstance(bins, Integral):
+        edges = _checked_edges(bins)
+    elif not 1 <= int(bins) <= MOST_BINS:
+        raise DataError(f"bins is {bins}. Give a number from 1 to {MOST_BINS:,}, or the edges.")
+    elif equally_full:
+        edges = _quantile_edges(likelihood, sample, int(bins))
+    elif variable.integer:
+        width = math.ceil((np.ptp(column) + 1) / bins)
+        edges = column.min() - 0.5 + width * np.arange(np.ptp(column) // width + 2)
+    else:
+        edges = np.histogram_bin_edges(column, int(bins))
+    counts = np.histogram(column, edges, weights=sample.weights)[0].astype(float)
+    if outside := np.count_nonzero((column < edges[0]) | (column > edges[-1])):
+        raise DataError(
+            f"{variable.name} runs from {column.min():.6g} to {column.max():.6g}, so the bins leave out {outside} "
+            "of the rows. Widen the outer edges, which may be infinite."
+        )
+    return Histogram(counts, edges)
+
+
+def _quantile_edges(likelihood: Likelihood, sample: Sample, bins: int) -> Array:
+    """Edges between the distinct values, so that tied or rounded values are never split."""
+    variable = likelihood.data[0]
+    values, places = np.unique(sample.columns[variable.name], return_inverse=True)
+    running = np.cumsum(np.bincount(places, sample.weights))
+    last = np.unique(running.searchsorted(running[-1] * np.arange(1, bins) / bins))
+    last = last[last < len(values) - 1]
+    inner = values[last] + 0.5 if variable.integer else (values[last] + values[last + 1]) / 2
+    low, high = fixed_support(likelihood, sample.constants)
+    return np.concatenate([[low - variable.integer / 2], inner, [high + variable.integer / 2]])

@@ -1,0 +1,144 @@
+"""Fits to a histogram: the binned Poisson likelihood, and Pearson's and Neyman's chi^2."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+
+from symfit_ml.errors import DataError, ModelError
+from symfit_ml.fitting.binning import Histogram, histogram_of, require_one_column
+from symfit_ml.fitting.extended import extended as with_total
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.options import checked_options
+from symfit_ml.likelihood.checks import checked_value
+from symfit_ml.likelihood.ranges import describe
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Sample
+from symfit_ml.numeric.bin_mesh import Rule, reachable
+from symfit_ml.numeric.binned import Binned, Statistic, Total, fixed_support
+from symfit_ml.numeric.maximise import maximise
+from symfit_ml.numeric.peak import Peak, Route
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.model import Model
+
+_CHOICES = {"statistic": get_args(Statistic), "rule": get_args(Rule)}
+
+
+def fit_histogram(
+    model: Model,
+    histogram: Any,
+    statistic: Statistic = "poisson",
+    *,
+    known: Mapping[str, Any] | None = None,
+    start: Mapping[str, float] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    route: Route | None = None,
+    extended: bool = False,
+    rule: Rule = "integral",
+) -> Fit:
+    """Check a histogram and find the best fit to it. See `Model.fit_histogram`."""
+    _require_choices({"statistic": statistic, "rule": rule}, route)
+    require_one_column(model.likelihood)
+    likelihood = with_total(model.likelihood) if extended else model.likelihood
+    total: Total | None = None if likelihood is model.likelihood else "fitted"
+    likelihood, start, fixed = checked_options(likelihood, start, fixed, route)
+    constants, functions = _known_values(model.likelihood, {} if known is None else known)
+    constants |= fixed
+    histogram = histogram_of(histogram)
+    notes = _check_bins(likelihood, histogram, constants, statistic, rule)
+    counts, edges = histogram
+    objective = Binned(
+        likelihood, counts, edges, constants, statistic, rule, total, functions, histogram.closed
+    )
+    _require_enough_bins(objective)
+    if not likelihood.params:
+        peak = Peak(np.empty(0), objective.value(np.empty(0)), np.empty((0, 0)), "closed form")
+        if peak.value == -np.inf:
+            raise DataError("The histogram is impossible at the fixed values: a filled bin expects nothing.")
+    else:
+        if total and start and len(start) == len(likelihood.params) - 1:
+            start = {str(likelihood.expected_size): float(counts.sum()), **start}
+        peak = maximise(objective, start, route)
+    sample = Sample({likelihood.data[0].name: objective.centres()}, constants, counts, functions)
+    peak = replace(peak, notes=(*peak.notes, *notes)) if notes else peak
+    return Fit(model, likelihood, sample, objective, peak, fixed, histogram)
+
+
+def _require_choices(chosen: Mapping[str, Any], route: Route | None) -> None:
+    for name, value in chosen.items():
+        if not (isinstance(value, str) and value in _CHOICES[name]):
+            raise ModelError(
+                f"There is no {name} {value!r}. Choose from {', '.join(map(repr, _CHOICES[name]))}."
+            )
+    if route == "closed form":
+        raise ModelError("A histogram is fitted numerically, with no closed form. Leave route= out.")
+
+
+def _known_values(
+    likelihood: Likelihood, known: Mapping[str, Any]
+) -> tuple[dict[str, float], dict[str, Callable[..., Any]]]:
+    needed = [*(variable.name for variable in likelihood.known), *(f.name for f in likelihood.functions)]
+    if not isinstance(known, Mapping):
+        raise DataError(f"known= takes a mapping of names to values, and this is a {type(known).__name__}.")
+    known = {str(name): value for name, value in known.items()}
+    if missing := [name for name in needed if name not in known]:
+        entries = ", ".join(f'"{name}": ...' for name in needed)
+        raise DataError(f"The model needs a value for {', '.join(missing)}. Pass known={{{entries}}}.")
+    if strangers := [name for name in known if name not in needed]:
+        raise DataError(
+            f"{strangers[0]} is not among the model's known constants ({', '.join(needed) or 'it has none'}). "
+            "To hold a parameter at a value, use fixed=."
+        )
+    for function in likelihood.functions:
+        if not callable(known[function.name]):
+            raise DataError(f"{function} is integrated over the bins, so give it as a function of an array.")
+    constants = {
+        variable.name: checked_value(variable, known[variable.name]) for variable in likelihood.known
+    }
+    return constants, {function.name: known[function.name] for function in likelihood.functions}
+
+
+def _check_bins(
+    likelihood: Likelihood,
+    histogram: Histogram,
+    constants: Mapping[str, float],
+    statistic: Statistic,
+    rule: Rule,
+) -> list[str]:
+    """Refuse counts that the model or the statistic cannot take, and return what is worth a note."""
+    (variable,), (counts, edges) = likelihood.data, histogram
+    low, high = fixed_support(likelihood, constants)
+    inside = reachable(edges, low, high, variable.integer, histogram.closed)
+    possible = inside[1:] > inside[:-1]
+    if not possible.all() and counts[~possible].any():
+        index = int((counts * ~possible > 0).argmax())
+        raise DataError(
+            f"The count in {histogram.describe(index)}, is {counts[index]:.0f}, but the model has "
+            f"{describe(variable)}, and puts nothing there. Widen the support, or leave that bin out."
+        )
+    if statistic == "neyman" and not counts[possible].all():
+        raise DataError(
+            f"Neyman's chi^2 divides by each count, and {histogram.describe(int((possible & (counts == 0)).argmax()))}, "
+            'is empty. Use statistic="poisson", which is valid with empty bins, or merge bins.'
+        )
+    if rule == "centre" and not np.isfinite(inside).all():
+        raise DataError('An infinite bin has no centre. Use finite edges, or leave out rule="centre".')
+    if variable.integer and inside[-1] > edges[-1] == np.floor(edges[-1]):
+        return [
+            f"As in numpy.histogram, the last bin includes its upper edge, {variable.name} = {edges[-1]:.0f}. "
+            "If it should not, put the edges at half-integers."
+        ]
+    return []
+
+
+def _require_enough_bins(objective: Binned) -> None:
+    needed = len(objective.box.names) + (objective.total == "observed")
+    if len(objective.bins) < needed and not objective.likelihood.once.has(*objective.likelihood.parameters):
+        raise DataError(
+            f"The histogram has {len(objective.bins)} usable bin{'s' * (len(objective.bins) > 1)}, too few for "
+            f"{', '.join(objective.box.names)} and the total. Use at least {needed}, or fix a parameter."
+        )

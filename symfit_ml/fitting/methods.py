@@ -1,0 +1,95 @@
+"""The four ways of fitting one sample, side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from symfit_ml.errors import DataError, NoUniqueMaximumError
+from symfit_ml.fitting.binning import Histogram, histogram_of_sample, require_one_column
+from symfit_ml.fitting.display import Cell, Summarised, Summary, maths
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.histograms import fit_histogram
+from symfit_ml.notation.rounding import Rounded, rounded
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.model import Model
+
+TITLES = {"likelihood": "unbinned ML", "poisson": "binned ML", "pearson": "Pearson", "neyman": "Neyman"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Methods(Summarised):
+    """The unbinned likelihood, the binned one, and Pearson's and Neyman's chi^2 on one sample.
+
+    Attributes
+    ----------
+    fits
+        By method: ``"likelihood"``, ``"poisson"``, ``"pearson"`` and ``"neyman"``.
+    refused
+        The reason for each method that gave no fit.
+    """
+
+    fits: dict[str, Fit]
+    refused: dict[str, str]
+    histogram: Histogram
+
+    def to_dict(self) -> dict[str, Any]:
+        """The comparison as plain data for strict JSON."""
+        return {"fits": {method: fit.to_dict() for method, fit in self.fits.items()}, "refused": self.refused}
+
+    def summary(self) -> Summary:
+        unbinned = self.fits["likelihood"]
+        names = [name for name in unbinned.names if name not in unbinned.fixed]
+        table: list[list[Cell]] = [
+            ["method", *map(maths, names), Rounded("chi^2/ndof", r"\chi^2/\text{ndof}"), "p"]
+        ]
+        notes = [f"{TITLES[method]}: {reason}" for method, reason in self.refused.items()]
+        for method, fit in self.fits.items():
+            row = [
+                fit.interval(n).errors
+                if fit.position(n) in fit.peak.edges
+                else rounded(fit.values[n], fit.errors[n])
+                for n in names
+            ]
+            test = (
+                ["-", "-"]
+                if fit is unbinned
+                else [f"{fit.gof.chi2:.1f}/{fit.gof.ndof}", f"{fit.gof.p_value:.2g}"]
+            )
+            table.append([TITLES[method], *row, *test])
+            notes += [f"{TITLES[method]}: {note}" for note in fit.notes]
+        notes += self.fits["poisson"].gof.notes if "poisson" in self.fits else ()
+        return Summary(
+            [[f"{self.histogram.counts.sum():.0f} entries in {len(self.histogram.counts)} bins"]],
+            table,
+            notes,
+        )
+
+
+def compare_methods(
+    model: Model,
+    sample: Any,
+    bins: Any = None,
+    *,
+    start: Mapping[str, float] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    frequency: Any = None,
+    extended: bool = False,
+) -> Methods:
+    require_one_column(model.likelihood)
+    unbinned = model.fit(sample, start=start, fixed=fixed, frequency=frequency, extended=extended)
+    histogram = histogram_of_sample(unbinned.likelihood, unbinned.sample, bins)
+    known = {**unbinned.sample.constants, **unbinned.sample.functions}
+    known = {name: value for name, value in known.items() if name not in unbinned.fixed}
+    start = {name: value for name, value in unbinned.values.items() if name not in unbinned.fixed}
+    fits, refused = {"likelihood": unbinned}, {}
+    for statistic in ("poisson", "pearson", "neyman"):
+        try:
+            fits[statistic] = fit_histogram(
+                model, histogram, statistic, known=known, start=start, fixed=fixed, extended=extended
+            )
+        except (DataError, NoUniqueMaximumError) as reason:
+            refused[statistic] = str(reason)
+    return Methods(fits, refused, histogram)
