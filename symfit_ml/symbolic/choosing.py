@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood, Variable
+from symfit_ml.symbolic.confirming import objection_to
 from symfit_ml.symbolic.forms import multiplied_out, tidy
-from symfit_ml.symbolic.probes import objection_to
 from symfit_ml.symbolic.roots import Candidate
 from symfit_ml.symbolic.signs import length, sign
 from symfit_ml.symbolic.steps import Discarded, Objection, Obstacle

@@ -7,10 +7,10 @@ import sympy as sp
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.budget import within_budget
 from symfit_ml.symbolic.choosing import conditions_for
+from symfit_ml.symbolic.confirming import maxima
 from symfit_ml.symbolic.derivatives import derivative
 from symfit_ml.symbolic.edges import at_the_edges, at_the_kink, has_kink
 from symfit_ml.symbolic.elimination import Progress, advance, is_inside, left_over
-from symfit_ml.symbolic.probes import maxima
 from symfit_ml.symbolic.solution import Solution, on_both_sides
 from symfit_ml.symbolic.steps import Edge, Kink, Obstacle, Root, Unsolved
 
