@@ -1,0 +1,221 @@
+"""The expected Fisher information of a sample, and the minimum variance bound."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+import sympy as sp
+from sympy.polys.matrices import DomainMatrix
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.notation.printing import text
+from symfit_ml.notation.vocabulary import Aggregate, loose_symbols
+from symfit_ml.numeric.averages import average, is_tractable
+from symfit_ml.numeric.expected import expected_information, require_fixed_support
+from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.symbolic.derivatives import summed, term_derivative
+from symfit_ml.symbolic.expectation import (
+    conditional_expectation,
+    expectation,
+    require_distribution,
+    unevaluated,
+)
+from symfit_ml.symbolic.integration import BUDGET, attempt
+from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
+from symfit_ml.symbolic.tidying import tidy
+
+_KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
+
+
+def symmetric(
+    parameters: tuple[sp.Symbol, ...], entry: Callable[[sp.Symbol, sp.Symbol], sp.Expr]
+) -> sp.ImmutableMatrix:
+    upper = {(i, j): entry(a, b) for j, b in enumerate(parameters) for i, a in enumerate(parameters[: j + 1])}
+    return sp.ImmutableMatrix(len(parameters), len(parameters), lambda i, j: upper[min(i, j), max(i, j)])
+
+
+def kinked(likelihood: Likelihood) -> set[sp.Symbol]:
+    """The parameters that move a kink of the density, where the second derivative has a spike."""
+    data = [variable.symbol for variable in likelihood.data]
+    places = [
+        sp.Tuple(*(case.cond for case in kink.args)) if isinstance(kink, sp.Piecewise) else kink
+        for kink in likelihood.term.atoms(*_KINKS)
+    ]
+    return {p for p in likelihood.parameters if any(place.has(p) and place.has(*data) for place in places)}
+
+
+def over_sample(per_row: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """The expected sum over the rows of an expectation."""
+    total = summed(per_row, likelihood) if per_row.has(*likelihood.columns) else likelihood.size * per_row
+    if likelihood.expected_size is None or total.has(Aggregate):
+        return total
+    return total.xreplace({likelihood.size: likelihood.expected_size})
+
+
+@lru_cache(maxsize=128)
+def information(likelihood: Likelihood) -> sp.ImmutableMatrix:
+    """The information of the whole sample, with an Integral or Sum where no closed form was found.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> information(Model("-log(pi) - log(1 + (x - theta)^2)", data="x").likelihood)
+    Matrix([[N/2]])
+    """
+    require_fixed_support(likelihood)
+    _require_no_jump(likelihood)
+    return symmetric(likelihood.parameters, lambda a, b: _entry(likelihood, a, b))
+
+
+def _entry(likelihood: Likelihood, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+    smooth = not {a, b} <= kinked(likelihood)
+    square, curvature = (
+        term_derivative(likelihood, a) * term_derivative(likelihood, b),
+        -term_derivative(likelihood, a, b),
+    )
+    constraints = likelihood.once + (likelihood.expected_size or 0)
+    rational = square.is_rational_function(*likelihood.columns) or likelihood.expected_size is not None
+    if smooth and (found := expectation(curvature, likelihood)) is not None:
+        total = over_sample(found, likelihood) - likelihood.once.diff(a, b)
+        return total if likelihood.expected_size is None else tidy(total)
+    require_distribution(likelihood, "The expected information")
+    found = expectation(square, likelihood) if rational or not smooth else None
+    return over_sample(
+        unevaluated(square, likelihood) if found is None else found, likelihood
+    ) - constraints.diff(a, b)
+
+
+def _require_no_jump(likelihood: Likelihood) -> None:
+    moving = sorted(kinked(likelihood), key=str)
+    if not moving or not likelihood.complete or likelihood.functions or not is_tractable(likelihood.data):
+        return
+    points, size = probes_of(likelihood).points, sp.log(likelihood.expected_size or 1)
+    rule = average(
+        shape_of(likelihood),
+        likelihood.data,
+        points,
+        tuple(term_derivative(likelihood, p) - size.diff(p) for p in moving),
+    )
+    for parameter, mean, spread in zip(moving, rule.means, rule.sizes, strict=True):
+        if np.any(np.abs(mean) > 1e-3 * spread) or not spread.any():
+            raise ModelError(
+                f"The bound does not apply: the density jumps at a place that depends on {parameter}, so the score does "
+                "not average to zero. Use sf.simulate for the variance."
+            )
+
+
+@lru_cache(maxsize=128)
+def bound_matrix(likelihood: Likelihood) -> sp.ImmutableMatrix:
+    """The inverse of the information."""
+    matrix = information(likelihood)
+    found = inverse(matrix)
+    if found is None:
+        raise ModelError(
+            f"The information matrix is singular, so {', '.join(map(str, likelihood.parameters))} cannot all be "
+            "estimated and no bound exists. Fix one of them, or state the model in the combination that matters."
+        )
+    return found
+
+
+def inverse(matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix | None:
+    """The inverse of a symmetric matrix of formulas, or None if it is singular."""
+    opaque = sorted(matrix.atoms(Aggregate, sp.Integral, sp.Sum), key=sp.default_sort_key)
+    names = {part: sp.Dummy(real=True) for part in opaque}
+    plain, back = matrix.xreplace(names), {name: part for part, name in names.items()}
+    result = sp.zeros(*matrix.shape)
+    for block in plain.connected_components():
+        found = _inverse_block(plain[block, block])
+        if found is None:
+            return None
+        for (i, row), (j, column) in product(enumerate(block), repeat=2):
+            result[row, column] = found[i, j]
+    return sp.ImmutableMatrix(result.xreplace(back))
+
+
+def _inverse_block(block: sp.Matrix) -> sp.Matrix | None:
+    if block.rows == 1:
+        return None if block[0] == 0 else block.applyfunc(lambda entry: 1 / entry)
+    generic = {entry: sp.Dummy() for entry in block if not entry.is_rational_function()}
+    back = {name: entry for entry, name in generic.items()}
+    domain = DomainMatrix.from_Matrix(block.xreplace(generic)).to_field()
+    determinant = attempt(lambda: tidy(domain.domain.to_sympy(domain.det()).xreplace(back)))
+    if determinant == 0:
+        return None
+    found = (
+        attempt(lambda: domain.inv().to_Matrix().xreplace(back).applyfunc(tidy), 3 * BUDGET)
+        if block.rows < 7
+        else None
+    )
+    if found is None:
+        raise ModelError(
+            f"The inverse of this {block.rows} x {block.rows} information matrix is too long to be of use as a formula. "
+            "model.information() gives the matrix, and fit.mvb its inverse as numbers."
+        )
+    return found
+
+
+def bound(likelihood: Likelihood, target: sp.Expr | None = None) -> sp.Expr | sp.ImmutableMatrix:
+    """The least variance of an unbiased estimator: g'^T I^-1 g' for a target g, else I^-1.
+
+    For one parameter and no target it is a scalar.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> likelihood = Model("-t/tau - log(tau)", data="t >= 0").likelihood
+    >>> bound(likelihood), bound(likelihood, 1 / likelihood.parameters[0])
+    (tau**2/N, 1/(N*tau**2))
+    """
+    if target is None:
+        matrix = bound_matrix(likelihood)
+        return matrix[0, 0] if matrix.rows == 1 else matrix
+    require_target(target, likelihood)
+    slopes = sp.Matrix([target.diff(parameter) for parameter in likelihood.parameters])
+    found = (slopes.T * bound_matrix(likelihood) * slopes)[0, 0]
+    return found if target.is_Symbol else tidy(found)
+
+
+def require_target(target: sp.Expr, likelihood: Likelihood) -> None:
+    if (
+        loose_symbols(target).intersection(likelihood.columns)
+        or not target.has(*likelihood.parameters)
+        or any(
+            statistic.has(*(variable.symbol for variable in likelihood.data))
+            for statistic in target.atoms(Aggregate)
+        )
+    ):
+        raise ModelError(
+            f"The target {text(target)} must be a function of the parameters "
+            f"({', '.join(map(str, likelihood.parameters))}), with no data in it."
+        )
+
+
+def information_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]) -> Array:
+    """The expected information as numbers: from E[score] = 0 where that is enough, else by quadrature."""
+    require_fixed_support(likelihood)
+    matrix = _without_integration(likelihood)
+    if matrix is not None:
+        found = np.array([[evaluate(entry, sample, values) for entry in row] for row in matrix.tolist()])
+        if not np.isnan(found).any():
+            return found
+    require_distribution(likelihood, "The expected information")
+    return expected_information(likelihood, sample, values)
+
+
+@lru_cache(maxsize=128)
+def _without_integration(likelihood: Likelihood) -> sp.ImmutableMatrix | None:
+    """Worth seeking only where quadrature is slow or impossible."""
+    plain = likelihood.complete and len(likelihood.columns) == 1
+    if plain or kinked(likelihood) or likelihood.expected_size is not None:
+        return None
+
+    def entry(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        found = conditional_expectation(-term_derivative(likelihood, a, b), likelihood, integrating=False)
+        if found is None:
+            raise NoClosedForm
+        return over_sample(found.value, likelihood) - likelihood.once.diff(a, b)
+
+    return attempt(lambda: symmetric(likelihood.parameters, entry), 2 * BUDGET)

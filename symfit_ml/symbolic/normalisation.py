@@ -1,0 +1,142 @@
+"""The check that a model's density has an integral free of the parameters, and the ways to make it so."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, combinations, islice
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Sample
+from symfit_ml.symbolic.survey import Verdict, survey
+
+
+def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
+    """The likelihood once it has passed the check, or with `normalise` divided by its integral.
+
+    A counting factor that was left out is restored, and an extended likelihood gets its `expected_size`.
+
+    Raises
+    ------
+    ModelError
+        If the integral diverges or depends on the parameters, or if the density is negative.
+    """
+    if likelihood.curve is not None or not (likelihood.complete or normalise):
+        return likelihood
+    if normalise:
+        return _divided(replace(likelihood, complete=True))
+    for candidate in chain([likelihood], _with_counting_factors(likelihood)):
+        for size in _expected_sizes(candidate):
+            if verdict_on(candidate := replace(candidate, expected_size=size)).passed:
+                return candidate
+    raise _refusal(likelihood)
+
+
+@lru_cache(maxsize=256)
+def verdict_on(likelihood: Likelihood) -> Verdict:
+    """Whether the integral is constant or, for an extended likelihood, its expected size."""
+    found = survey(replace(likelihood, expected_size=None))
+    if found is None:
+        return Verdict("unchecked")
+    return found.verdict(sp.S.One if likelihood.expected_size is None else likelihood.expected_size)
+
+
+def _expected_sizes(likelihood: Likelihood) -> Iterator[sp.Expr | None]:
+    """None, then each sum of the once-terms that could be minus the expected number of events."""
+    yield None
+    parts = [-part for part in sp.Add.make_args(likelihood.once) if not part.has(likelihood.size)]
+    parts = [p for part in parts for p in (sp.Add.make_args(sp.expand_mul(part, deep=False)))]
+    # A Gaussian constraint is a square, and a Poisson one holds a logarithm.
+    likely = [
+        p
+        for p in parts
+        if not p.has(sp.log) and not any(q.base.is_Add and q.exp == 2 for q in p.atoms(sp.Pow))
+    ]
+    for pool in (likely, parts):
+        subsets = (subset for k in range(len(pool), 0, -1) for subset in combinations(pool, k))
+        sums = (sp.Add(*subset) for subset in islice(subsets, 300))
+        yield from (size for size in sums if size.has(*likelihood.parameters))
+
+
+def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
+    """The model with each factor that a blackboard drops: 1/r!, a binomial or a multinomial coefficient."""
+    counts = [variable.symbol for variable in likelihood.data if variable.integer]
+    if not counts:
+        return
+    # The exponents of the probabilities, such as k and m - k in p^k (1 - p)^(m - k).
+    powers: dict[sp.Expr, sp.Expr] = {}
+    for part in sp.Add.make_args(likelihood.term):
+        power, logarithm = part.as_independent(*likelihood.parameters, as_Add=False)
+        if isinstance(logarithm, sp.log):
+            powers[logarithm] = powers.get(logarithm, 0) + power
+    varying = [power for power in powers.values() if power.has(*counts)]
+    steady = [power for power in powers.values() if power not in varying]
+    poisson = -sp.Add(*(sp.log(sp.factorial(k)) for k in counts))
+    bounded = [v for v in likelihood.data if v.integer and not v.high.is_infinite]
+    factors = [
+        poisson
+        + sp.Add(*(sp.log(sp.binomial(v.high, v.symbol)) + sp.log(sp.factorial(v.symbol)) for v in bounded))
+    ]
+    total = sp.Add(*varying)
+    if len(varying) == 2 and not total.has(*counts):
+        factors.append(sp.log(sp.binomial(total, min(varying, key=sp.count_ops))))
+    multinomial = -sp.Add(*(sp.log(sp.factorial(power)) for power in varying))
+    factors += [poisson, multinomial + (0 if total.has(*counts) else sp.log(sp.factorial(total)))]
+    if len(varying) == 1:
+        factors += [sp.log(sp.binomial(total + r - 1, total)) for r in steady]
+    for factor in dict.fromkeys(factors):
+        if factor != 0:
+            yield replace(likelihood, term=likelihood.term + factor)
+
+
+def _divided(likelihood: Likelihood) -> Likelihood:
+    from symfit_ml.symbolic.normaliser import divided
+
+    found = survey(likelihood)
+    if found is None:
+        raise ModelError(
+            f"normalise=True cannot integrate over {len(likelihood.data)} columns that depend on each other. "
+            "Write the normalising factor into the formula."
+        )
+    verdict = found.verdict()
+    if verdict.finding in ("diverges", "negative"):
+        raise _refusal(likelihood, normalising=True)
+    already = verdict.finding == "constant" and not verdict.doubtful
+    if already and np.all(np.abs(found.log_total[np.isfinite(found.log_total)]) < 1e-8):
+        return likelihood
+    result = replace(likelihood, term=divided(likelihood))
+    lost = [
+        v.name
+        for v in result.params
+        if not sp.Tuple(result.term, result.once, *result.edge_parameters).has(v.symbol)
+    ]
+    if lost:
+        raise ModelError(
+            f"{', '.join(lost)} only scales the density, so it cancels when that is divided by its integral. "
+            "Take it out of the formula, or fit the total with an extended likelihood."
+        )
+    return result
+
+
+def _refusal(likelihood: Likelihood, normalising: bool = False) -> ModelError:
+    from symfit_ml.symbolic.mends import refusal
+
+    found = survey(likelihood)
+    assert found is not None, "a model that cannot be surveyed passes"
+    return refusal(likelihood, found, found.verdict(), normalising)
+
+
+def require_density(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]) -> None:
+    """Refuse an estimate at which the formula is not a distribution.
+
+    This costs one look-up unless the model is one for only part of its ranges. `likelihood` is the
+    model's own, and `values` has every parameter.
+    """
+    if likelihood.curve is None and likelihood.complete and verdict_on(likelihood).doubtful:
+        from symfit_ml.symbolic.mends import fault_at
+
+        if fault := fault_at(likelihood, sample, values):
+            raise fault
