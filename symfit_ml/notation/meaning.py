@@ -11,23 +11,19 @@ from lark import Token, Tree
 from symfit_ml.errors import NotationError
 from symfit_ml.notation import limits
 from symfit_ml.notation.budget import within_budget
+from symfit_ml.notation.calls import applied, arguments_of, call, names_function
 from symfit_ml.notation.functions import (
-    AGGREGATES,
-    BIG,
-    CASES,
     CONSTANTS,
     FUNCTION_NAMES,
-    FUNCTIONS,
-    INTEGRALS,
-    NEED_BRACKETS,
-    WITH_ORDER,
 )
-from symfit_ml.notation.names import GREEK, Names, UndeclaredName, matching, spelled_out
-from symfit_ml.notation.reach import BRACKETS, continues_argument, continues_denominator, gap
+from symfit_ml.notation.names import Names, UndeclaredName, matching, spelled_out
+from symfit_ml.notation.reach import BRACKETS, continues_denominator
 from symfit_ml.notation.rows import Rows, TangledRows
 from symfit_ml.notation.source import Source
+from symfit_ml.notation.summing import big
 from symfit_ml.notation.syntax import (
     Node,
+    Row,
     end_of,
     factors_of,
     fence_of,
@@ -42,11 +38,9 @@ from symfit_ml.notation.syntax import (
     subscript_of,
 )
 from symfit_ml.notation.tokens import Lexer
-from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Maximum, Mean, Minimum, Total
+from symfit_ml.notation.vocabulary import Hat, Maximum, Mean, Minimum, Total
 
 T = TypeVar("T")
-Row = list[Node]
-"""The factors and operators of a term that are still to be read."""
 
 COMPARISONS = {"eq": sp.Eq, "ne": sp.Ne, "lt": sp.Lt, "le": sp.Le, "gt": sp.Gt, "ge": sp.Ge}
 _FENCED = {"|": sp.Abs, r"\lfloor": sp.floor, r"\lceil": sp.ceiling}
@@ -68,9 +62,11 @@ class Meaning:
         """The names that guide the splitting of words."""
         return (*self.names.symbols, *self.names.functions)
 
+    def lexer(self) -> Lexer:
+        return Lexer(self.source, self.words(), self.names.open)
+
     def tree(self, start: int = 0, end: int | None = None) -> Node:
-        lexer = Lexer(self.source, self.words(), self.names.open)
-        return parse(lexer.run(start, len(self.source.text) if end is None else end), self.source)
+        return parse(self.lexer().run(start, len(self.source.text) if end is None else end), self.source)
 
     def inside(self, token: Token) -> Node:
         """The tree of a subscript or of the degree of a root."""
@@ -165,8 +161,8 @@ class Meaning:
         while signed:  # a sum over the sample may take terms from this list
             sign, term = signed.pop(0)
             terms.append(self.product(list(term.children)))
-            if sign < 0:
-                terms[-1] = -self.as_number(terms[-1])
+            if sign != 1:
+                terms[-1] = sign * self.as_number(terms[-1])
         self.later_terms = outer
         return terms[0] if len(terms) == 1 else self.add([self.as_number(term) for term in terms])
 
@@ -215,7 +211,7 @@ class Meaning:
 
     def read_call(self, node: Node) -> sp.Expr:
         name, group = node.children
-        return self.call(str(name), self.arguments(group), node)
+        return call(self, str(name), arguments_of(group), node)
 
     def read_power(self, node: Node) -> sp.Expr:
         """The exponent."""
@@ -274,7 +270,7 @@ class Meaning:
         error = UndeclaredName(
             self.source.pointing(reason + (f" Did you mean {close[0]}?" if close else ""), start_of(node))
         )
-        error.name = word
+        error.name, error.reason, error.position = word, reason, self.source.places[start_of(node)]
         return error
 
     # Rows of factors
@@ -294,7 +290,7 @@ class Meaning:
                 continue
             operator = row.pop(0)
             while kind_of(row[0]) == "SIGN":
-                factors.append(sp.Integer(self.sign(row.pop(0))))
+                factors.append(sp.S.One * self.sign(row.pop(0)))
             numerator, previous = previous, row[0]
             factors.append(self.operand(row) if operator == "times" else 1 / self.denominator(numerator, row))
         return factors[0] if len(factors) == 1 else self.multiply([self.as_number(f) for f in factors])
@@ -336,13 +332,16 @@ class Meaning:
         if self.depth > 3 * limits.MAX_DEPTH + 4 or len(scripts) > 4:
             raise self.error(f"A formula may be nested at most {limits.MAX_DEPTH} deep.", head)
         try:
-            if kind_of(head) == "BIG":
-                return self.big(factor, row)
-            if self.is_function(factor, row):
-                return self.applied(factor, row)
-            return self.scripted(*self.with_subscript(head, scripts, row))
+            return self.factor(factor, row)
         finally:
             self.depth -= 1
+
+    def factor(self, factor: Node, row: Row) -> Any:
+        if kind_of(head_of(factor)) == "BIG":
+            return big(self, factor, row)
+        if self.is_function(factor, row):
+            return applied(self, factor, row)
+        return self.scripted(*self.with_subscript(head_of(factor), scripts_of(factor), row))
 
     def with_subscript(self, head: Node, scripts: list[Node], row: Row) -> tuple[Any, list[Node]]:
         """The value of an atom, given the subscript that stands outside it in σ^2_i or \\hat{τ}_1."""
@@ -386,235 +385,8 @@ class Meaning:
     def raised(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return limits.power(base, exponent)
 
-    # Functions
-
     def is_function(self, factor: Node, row: Row | None = None) -> bool:
-        """Whether a factor names a function. `row` is what follows it, if that is known."""
-        name = name_of(factor)
-        if not name or matching(name, self.names.functions):
-            return bool(name)
-        subscript = flattened(subscript_of(factor) or "")
-        after = self.source.text[end_of(factor) :].lstrip()
-        bracket = fence_of(row[0]) in BRACKETS if row else row is None and after.startswith(("(", r"\left("))
-        if subscript and self.lookup(f"{name}_{subscript}") is not None:
-            return False
-        if subscript and spelled_out(name) in WITH_ORDER and bracket and self.row(name, subscript) is None:
-            return True
-        if self.lookup(name) is not None:
-            return False
-        name = spelled_out(name)
-        if name in NEED_BRACKETS:
-            letter = self.source.latex and name in ("gamma", "beta")
-            return bracket and not letter and not subscript
-        if name in FUNCTION_NAMES:
-            return True
-        if row and fence_of(row[0]) == "(" and not gap(self.source, factor, row[0]) and not subscript:
-            arguments = items_of(head_of(row[0]))
-            lone = factors_of(arguments[0])
-            of_column = (
-                len(lone) == 1
-                and not scripts_of(lone[0])
-                and self.lookup(name_of(lone[0])) in self.names.columns
-            )
-            if len(arguments) > 1 or of_column or (name.isalpha() and len(name) > 2 and name not in GREEK):
-                raise self.undeclared(name, factor, called=True)
-        return False
-
-    def arguments(self, group: Node) -> list[Node]:
-        inner = factors_of(group)
-        if len(inner) == 1 and fence_of(inner[0]) in BRACKETS and not scripts_of(inner[0]):
-            return self.arguments(head_of(inner[0]))  # \log{\left(x\right)}
-        return items_of(group)
-
-    def applied(self, factor: Node, row: Row) -> sp.Expr:
-        name, subscript = name_of(factor), subscript_of(factor)
-        if not row or kind_of(row[0]) == "OPERATOR":
-            reason = f"{name} is a function and needs an argument. Declare it, if it is meant as a name."
-            raise self.error(reason, factor)
-        outer = [script for script in scripts_of(factor) if kind_of(script) == "power"]
-        primes = sum(kind_of(script) == "PRIME" for script in scripts_of(factor))
-        factorial = self.source.latex and any(kind_of(script) == "BANG" for script in scripts_of(row[0]))
-        if fence_of(row[0]) in BRACKETS and not factorial:
-            group = row.pop(0)
-            arguments, after = self.arguments(head_of(group)), scripts_of(group)
-        else:
-            arguments, after = [self.bare_argument(row)], []
-        plain = spelled_out(name)
-        if plain == "psi" and outer and self.source.text[start_of(outer[0]) :].startswith("^{("):
-            return self.scripted(self.call("polygamma", [outer[0], *arguments], factor), after)
-        if plain == "psi" and primes:
-            return self.scripted(
-                self.call("polygamma", [sp.Integer(primes), *arguments], factor), outer + after
-            )
-        if primes:
-            raise self.error("Write out the derivative of this function.", factor)
-        if outer and f"arc{plain}" in FUNCTION_NAMES and self.value(outer[0]) == -1:
-            name, outer = f"arc{plain}", []
-        if subscript is None or plain in AGGREGATES or matching(name, self.names.functions):
-            value = self.call(name, arguments, factor)
-        elif plain in WITH_ORDER and len(arguments) == 1:
-            value = limits.apply(
-                WITH_ORDER[plain], self.value(self.inside(subscript)), *self.values(arguments)
-            )
-        elif plain == "log":
-            value = self.call(plain, [*arguments, self.inside(subscript)], factor)
-        else:
-            raise self.error(f"{name} takes no subscript.", subscript)
-        return self.scripted(value, outer + after)
-
-    def bare_argument(self, row: Row) -> sp.Expr:
-        taken = [row[0]]
-        value = self.as_number(self.operand(row))
-        while row and continues_argument(self.source, taken, row[0], self.is_function):
-            self.refuse_bare_number(row[0])
-            taken.append(row[0])
-            value = limits.bounded(value * self.as_number(self.operand(row)))
-        return value
+        return names_function(self, factor, row)
 
     def values(self, arguments: list[Node]) -> list[sp.Expr]:
         return [a if isinstance(a, sp.Basic) else self.value(a) for a in arguments]
-
-    def call(self, name: str, arguments: list[Node], node: Node) -> sp.Expr:
-        if declared := matching(name, self.names.functions):
-            return self.names.functions[declared](*self.values(arguments))
-        name = spelled_out(name)
-        if name in CASES:
-            return self.cases(arguments, node)
-        if name in (*INTEGRALS, *BIG) and len(arguments) == 2:
-            return self.over_range(name, arguments, node)
-        values = self.values(arguments)
-        if name in BIG and len(values) == 1:
-            return self.over_rows(BIG[name], values[0], "", node)
-        if name in AGGREGATES and len(values) == 1:
-            return self.statistic(AGGREGATES[name], values[0], node)
-        if name.lower() in ("min", "max"):
-            return limits.apply(sp.Min if name.lower() == "min" else sp.Max, *values)
-        function = FUNCTIONS.get(len(values), {}).get(name)
-        if function is None:
-            raise self.error(f"{name} cannot take {len(values)} argument{'s' * (len(values) > 1)}.", node)
-        self.place = start_of(node)
-        return limits.apply(function, *values)
-
-    def tuple_of(self, node: Node) -> list[Node]:
-        inside = [] if isinstance(node, sp.Basic) else factors_of(node)
-        is_tuple = len(inside) == 1 and fence_of(inside[0]) == "(" and len(items_of(head_of(inside[0]))) > 1
-        return items_of(head_of(inside[0])) if is_tuple else [node]
-
-    def cases(self, arguments: list[Node], node: Node) -> sp.Expr:
-        """Values and conditions in turn, with or without brackets round each pair."""
-        flat = [item for argument in arguments for item in self.tuple_of(argument)]
-        if len(flat) < 2:
-            raise self.error(
-                "Give each value with its condition: piecewise((a, x < 0), (b, otherwise)).", node
-            )
-        conditions = [*map(self.condition, flat[1::2]), True]
-        return sp.Piecewise(*zip(self.values(flat[::2]), conditions, strict=False))
-
-    # Sums, products and integrals
-
-    def over_rows(self, kind: str, body: sp.Expr, index: str, node: Node) -> sp.Expr:
-        if kind == "sum":
-            return self.statistic(Total, body, node, index)
-        return sp.exp(self.statistic(Total, sp.log(body), node, index))
-
-    def over_range(self, name: str, arguments: list[Node], node: Node) -> sp.Expr:
-        """SymPy's spelling: Sum(f, (k, 0, oo)), Integral(f, (x, 0, 1)) or Sum(x[i], (i, 1, N))."""
-        ends = self.tuple_of(arguments[1])
-        if len(ends) != 3:
-            raise self.error(f"Give the range as in {name}(f, (x, low, high)).", node)
-        index = self.source.text[start_of(ends[0]) : end_of(ends[0])]
-        body, (low, high) = self.value(arguments[0]), self.values(ends[1:])
-        if name in INTEGRALS:
-            return sp.Integral(body, (self.value(ends[0]), low, high))
-        return self.summed(BIG[name], body, index, low, high, node)
-
-    def summed(self, kind: str, body: sp.Expr, index: str, low: Any, high: Any, node: Node) -> sp.Expr:
-        if high is None or high - low + 1 == self.names.size:
-            return self.over_rows(kind, body, index, node)
-        variable = self.lookup(index)
-        if kind == "sum" and variable in self.names.columns and not self.rows.indices(body) - {""}:
-            return sp.Sum(body, (variable, low, high))
-        raise self.error(f"A sum over the sample runs from 1 to {self.names.size}.", node)
-
-    def big(self, factor: Node, row: Row) -> sp.Expr:
-        kind, subscript = str(head_of(factor)), subscript_of(factor)
-        scripts = {kind_of(script): script for script in scripts_of(factor)}
-        sign = self.sign(scripts["SIGN"]) if "SIGN" in scripts else 1
-        if not row:
-            raise self.error("Nothing follows this sign to be summed.", factor)
-        high = self.upper_limit(scripts["power"]) if "power" in scripts else None
-        if kind == "int":
-            return sign * self.integral(subscript, high, row, factor)
-        limit = re.fullmatch(r"\s*(\\?[^\W\d_]+)\s*(?:=(.+))?", subscript or "i", re.DOTALL)
-        if limit is None:
-            raise self.error("Only sums over the whole sample can be read, such as over i = 1 to N.", factor)
-        index, low = (flattened(limit[1]) if subscript else ""), sp.Integer(1)
-        if subscript and limit[2]:
-            low = self.value(self.tree(*(start_of(subscript) + k for k in limit.span(2))))
-            if high is None:
-                high = self.names.size
-        if kind == "prod":
-            return self.multiplied(sign, index, low, high, row, factor)
-        body = sign * self.as_number(self.product(row, lambda rest: self.ends_sum(rest, index)))
-        return self.summed(kind, body + (0 if row else self.run_on(index)), index, low, high, factor)
-
-    def upper_limit(self, script: Node) -> sp.Expr:
-        written = flattened(self.source.text[start_of(script) + 1 : end_of(script)])
-        return (
-            self.names.size if written in ("N", "n") and self.lookup(written) is None else self.value(script)
-        )
-
-    def ends_sum(self, row: Row, index: str) -> bool:
-        """Σx Σy is a product of two sums, unless the second has its own index and holds the first's."""
-        following = row[1] if kind_of(row[0]) == "OPERATOR" else row[0]
-        if kind_of(head_of(following)) != "BIG":
-            return kind_of(head_of(following)) == "AT"
-        other = flattened(subscript_of(following) or "")[:1]
-        rest = self.source.text[end_of(following) : end_of(row[-1])]
-        return not (index and other not in ("", index) and re.search(rf"_\{{?{re.escape(index)}", rest))
-
-    def run_on(self, index: str) -> sp.Expr:
-        """The later terms of Σ y_i - a - b x_i: the sum runs on if one of them still has its index."""
-        later, values = self.later_terms, []
-        for sign, term in later:
-            if any(kind_of(head_of(factor)) == "BIG" for factor in term.children):
-                break
-            values.append(sign * self.as_number(self.product(list(term.children))))
-        indexed = [
-            k
-            for k, value in enumerate(values)
-            if {i for i in self.rows.indices(value) if index in ("", i) or not i}
-        ]
-        if not indexed:
-            return sp.Integer(0)
-        count = indexed[-1] + 1
-        while count < len(values) and not self.is_whole_sample(values[count]):
-            count += 1
-        del later[:count]
-        return sp.Add(*values[:count])
-
-    def is_whole_sample(self, value: sp.Expr) -> bool:
-        return value.has(self.names.size, Aggregate, CONST) and not self.rows.indices(value)
-
-    def multiplied(self, sign: int, index: str, low: Any, high: Any, row: Row, node: Node) -> sp.Expr:
-        """A product takes the rest of its term, but for factors such as σ^N that stand for the whole sample."""
-        body = sign * self.as_number(self.product(row, lambda rest: self.ends_sum(rest, index)))
-        outside = [factor for factor in sp.Mul.make_args(body) if self.is_whole_sample(factor)]
-        inside = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if factor not in outside))
-        return sp.Mul(self.summed("prod", inside, index, low, high, node), *outside)
-
-    def integral(self, subscript: Token | None, high: Any, row: Row, node: Node) -> sp.Expr:
-        ends = [
-            k
-            for k in range(1, len(row) - 1)
-            if name_of(row[k]) == "d" and not subscript_of(row[k]) and name_of(row[k + 1])
-        ]
-        if not ends or subscript is None or high is None:
-            raise self.error(r"Write an integral with both limits and its variable: \int_a^b f \, dx.", node)
-        body, variable = row[: ends[-1]], self.value(head_of(row[ends[-1] + 1]))
-        del row[: ends[-1] + 2]
-        if kind_of(body[-1]) == "OPERATOR":
-            raise self.error("A number, a name or a bracket should follow.", body[-1])
-        return sp.Integral(
-            self.as_number(self.product(body)), (variable, self.value(self.inside(subscript)), high)
-        )

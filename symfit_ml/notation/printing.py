@@ -1,17 +1,15 @@
 """Formulas as a textbook writes them, in plain text and in LaTeX. Our grammar reads both back."""
 
-import re
 from collections.abc import Iterable
-from itertools import zip_longest
 from typing import Any
 
 import sympy as sp
-from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from symfit_ml.notation.names import GREEK, spelled_out
-from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Mean, Total, loose_symbols
+from symfit_ml.notation.ordering import Textbook
+from symfit_ml.notation.typesetting import TextbookLatex
+from symfit_ml.notation.vocabulary import Aggregate, Hat
 
 
 def text(expr: Any, columns: Iterable[sp.Symbol] = ()) -> str:
@@ -19,11 +17,12 @@ def text(expr: Any, columns: Iterable[sp.Symbol] = ()) -> str:
 
     Examples
     --------
+    >>> from symfit_ml.notation.vocabulary import Mean
     >>> x, mu = sp.symbols("x mu")
     >>> text(sp.Eq(Hat(mu), sp.log(Mean((x - mu) ** 2, [x]))))
     'mu_hat = ln(mean((x - mu)^2))'
     """
-    return str(_Text(columns).doprint(expr))
+    return str(TextbookText(columns).doprint(expr))
 
 
 def latex(expr: Any, columns: Iterable[sp.Symbol] = (), size: str = "N") -> str:
@@ -38,85 +37,15 @@ def latex(expr: Any, columns: Iterable[sp.Symbol] = (), size: str = "N") -> str:
 
     Examples
     --------
+    >>> from symfit_ml.notation.vocabulary import Mean
     >>> x, lam = sp.symbols("x lam")
     >>> print(latex(sp.Eq(Hat(lam), 1 / Mean(x, [x]))))
     \hat{\lambda} = \frac{1}{\bar{x}}
     """
-    return str(_Latex(columns, size).doprint(expr))
+    return str(TextbookLatex(columns, size).doprint(expr))
 
 
-def _ordered_terms(expr: sp.Expr, columns: set[str]) -> list[sp.Expr]:
-    """Data before parameters, a positive term first, and the constant last: x - μ, 1 - p, ... + const."""
-
-    def rank(term: sp.Expr) -> tuple[bool, bool]:
-        return term.has(CONST), not any(s.name in columns for s in loose_symbols(term))
-
-    terms = sorted(expr.as_ordered_terms(), key=rank)
-    if len(terms) == 2 and terms[1] == 1 and not terms[0].is_Symbol:
-        terms.reverse()
-    first = next((t for t in terms if not t.could_extract_minus_sign() and not t.has(CONST)), terms[0])
-    return [first, *(term for term in terms if term is not first)]
-
-
-def _factor_rank(factor: sp.Expr, columns: set[str]) -> int:
-    """Numbers, N, symbols, columns, brackets, functions, and sums last, where their reach is plain."""
-    base = factor.base if factor.is_Pow else factor
-    if factor.is_number:
-        return 0 if not factor.has(sp.Function) else 6
-    if base.is_Symbol or isinstance(base, Hat):
-        name = getattr(base, "name", "")
-        return 3 if name in columns else 1 if name in ("N", "n") else 2
-    if isinstance(base, Aggregate):
-        return 4 if _has_bar(base) else 8
-    return 5 if base.is_Add else 7
-
-
-def _has_bar(expr: sp.Expr) -> bool:
-    """Whether a mean is short enough for a bar: that of x, x², xy or ln x."""
-    if not isinstance(expr, Mean) or expr.summand.has(Aggregate, sp.Add, sp.Piecewise):
-        return False
-    return bool(expr.summand.free_symbols <= set(expr.columns) and sp.count_ops(expr.summand) <= 3)
-
-
-class _Textbook:
-    """What both printers share: the order of terms and factors, and which symbols are columns."""
-
-    columns: set[str]
-
-    def _as_ordered_terms(self, expr: sp.Expr, order: object = None) -> list[sp.Expr]:
-        return _ordered_terms(expr, self.columns)
-
-    def ordered_factors(self, expr: sp.Expr) -> list[sp.Expr]:
-        factors = sorted(sp.Mul.make_args(expr), key=sp.default_sort_key)
-        return sorted(factors, key=lambda factor: _factor_rank(factor, self.columns))
-
-    def fraction(self, expr: sp.Expr) -> tuple[str, list[sp.Expr], list[sp.Expr]]:
-        """The sign of a product, and the factors above and below its line."""
-        coefficient, rest = expr.as_coeff_Mul()
-        top, bottom = (
-            ([abs(coefficient)], [])
-            if not coefficient.is_Rational
-            else ([sp.Integer(abs(coefficient.p))], [sp.Integer(coefficient.q)])
-        )
-        for factor in self.ordered_factors(rest):
-            if factor.is_Pow and factor.exp.is_Number and factor.exp.is_negative:
-                bottom.append(
-                    factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False)
-                )
-            else:
-                top.append(factor)
-        top, bottom = ([factor for factor in side if factor is not sp.S.One] for side in (top, bottom))
-        return "-" if coefficient.is_negative else "", top, bottom
-
-    def summand(self, aggregate: Aggregate) -> str:
-        outer, self.columns = self.columns, self.columns | {column.name for column in aggregate.columns}
-        try:
-            return str(self._print(aggregate.summand))  # type: ignore[attr-defined]
-        finally:
-            self.columns = outer
-
-
-class _Text(_Textbook, StrPrinter):
+class TextbookText(Textbook, StrPrinter):
     printmethod = "_textbook"
 
     def __init__(self, columns: Iterable[sp.Symbol]) -> None:
@@ -176,244 +105,3 @@ class _Text(_Textbook, StrPrinter):
 
     def _print_MatrixBase(self, matrix: Any) -> str:
         return "[" + ", ".join(f"[{self.stringify(row, ', ')}]" for row in matrix.tolist()) + "]"
-
-
-def _name(name: str, index: str = "") -> str:
-    """A user's name, which stays text whatever characters it has."""
-    parts = re.fullmatch(r"([^\W\d_]+)_*(\w*?)_*", spelled_out(name))
-    stem, suffix = parts.groups() if parts else (re.sub(r"\W", "", name), "")
-
-    def letters(word: str) -> str:
-        if word in GREEK or word == "ell":
-            return f"\\{word}"
-        return word if len(word) <= 1 or word.isdigit() else r"\mathrm{" + word.replace("_", r"\_") + "}"
-
-    subscript = ",".join(part for part in (letters(suffix), index) if part)
-    return letters(stem) + (
-        "" if not subscript else f"_{subscript}" if len(subscript) == 1 else f"_{{{subscript}}}"
-    )
-
-
-class _Latex(_Textbook, LatexPrinter):
-    printmethod = "_textbook"  # so that no class prints itself in SymPy's style
-
-    def __init__(self, columns: Iterable[sp.Symbol], size: str) -> None:
-        LatexPrinter.__init__(self, {"inv_trig_style": "full", "mat_str": "pmatrix", "mat_delim": ""})
-        self.columns = {column.name for column in columns}
-        self.size = size
-        self.index = "i"
-        self.depth = 0
-
-    def bracketed(self, tex: str) -> str:
-        tall = any(command in tex for command in (r"\frac", r"\sum", r"\left", r"\binom", r"\overline", "^"))
-        return rf"\left({tex}\right)" if tall else f"({tex})"
-
-    def is_open_ended(self, expr: sp.Expr) -> bool:
-        """Whether what follows `expr` could be taken for part of it."""
-        if isinstance(expr, Aggregate):
-            return not _has_bar(expr)
-        return isinstance(expr, sp.Sum | sp.Integral | sp.Piecewise)
-
-    def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
-        return _name(expr.name, self.index if expr.name in self.columns else "")
-
-    def _print_Dummy(self, expr: sp.Dummy) -> str:
-        return r"\text{const}" if expr == CONST else self._print_Symbol(expr)
-
-    def _print_Add(self, expr: sp.Expr, order: object = None) -> str:
-        terms = [
-            self._print(t) if not t.is_Add else self.bracketed(self._print(t))
-            for t in self._as_ordered_terms(expr)
-        ]
-        return str(
-            terms[0] + "".join(f" - {t[1:].lstrip()}" if t[0] == "-" else f" + {t}" for t in terms[1:])
-        )
-
-    def row(self, factors: list[sp.Expr], alone: bool = True) -> str:
-        if len(factors) == 1 and alone:
-            return str(self._print(factors[0]))
-        result = ""
-        for factor, following in zip_longest(factors, factors[1:]):
-            tex = self._print(factor)
-            two_sums = isinstance(factor, Total) and isinstance(following, Total)
-            if (
-                factor.is_Add
-                or tex[0] == "-"
-                or (following is not None and self.is_open_ended(factor) and not two_sums)
-            ):
-                tex = self.bracketed(tex)
-            elif (
-                following is not None
-                and isinstance(factor, sp.log)
-                and not isinstance(following, Total | sp.Function)
-            ):
-                tex = rf"\ln{self.bracketed(self._print(factor.args[0]))}"
-            bars = tex.startswith((r"\bar", r"\overline", r"\mathrm")) and result.endswith("}")
-            result += (r" \cdot " if tex[0].isdigit() else r"\," if bars else " ") * bool(result) + tex
-        return result or "1"
-
-    def _print_Mul(self, expr: sp.Expr) -> str:
-        sign, top, bottom = self.fraction(expr)
-        if not bottom:
-            return sign + self.row(top, alone=not sign or not top[0].is_Add)
-        # A sum over the sample, or a tall bracket, stands after the fraction: (1/N) Σ x.
-        after = [f for f in top if self.is_open_ended(f) or (f.is_Add and r"\frac" in self._print(f))]
-        if not after and len(bottom) == 1 and bottom[0].is_Integer:
-            after = [f for f in top if isinstance(f, sp.log | sp.loggamma | sp.polygamma)]
-        if any(f.has(Aggregate) for f in bottom) or len(after) > 1:
-            after = []
-        fraction = rf"{sign}\frac{{{self.row([f for f in top if f not in after])}}}{{{self.row(bottom)}}}"
-        if after and self._print(after[0]).startswith(r"\frac"):
-            return f"{fraction} \\cdot {self.row(after, alone=False)}"
-        return f"{fraction} {self.row(after, alone=False)}" if after else fraction
-
-    def _print_Rational(self, expr: sp.Rational) -> str:
-        return str(expr.p) if expr.q == 1 else rf"{'-' * (expr.p < 0)}\frac{{{abs(expr.p)}}}{{{expr.q}}}"
-
-    def _print_Pow(self, expr: sp.Expr) -> str:
-        base, exponent = expr.args
-        if exponent.is_Number and exponent.is_negative:
-            return self._print_Mul(expr)
-        if exponent is sp.S.Half:
-            return rf"\sqrt{{{self._print(base)}}}"
-        tex = self._print(base)
-        called = (
-            isinstance(base, sp.Function)
-            and tex.endswith((")", "|"))
-            and not isinstance(base, sp.log | sp.exp | sp.loggamma)
-        )
-        if not (
-            base.is_Symbol
-            or (base.is_Integer and base > 0)
-            or base is sp.pi
-            or isinstance(base, Hat)
-            or _has_bar(base)
-            or called
-        ):
-            tex = self.bracketed(tex)
-        raised = self._print(exponent)
-        if r"\frac" in raised and all(part.is_Atom for part in exponent.as_numer_denom()):
-            raised = "/".join(map(self._print, exponent.as_numer_denom()))
-        return f"{tex}^{{{raised}}}"
-
-    def _print_Aggregate(self, expr: Aggregate) -> str:
-        outer = self.index, self.depth
-        self.index, self.depth = "" if _has_bar(expr) else "ijlm"[self.depth % 4], self.depth + 1
-        index, body = self.index, self.summand(expr)
-        self.index, self.depth = outer
-        if _has_bar(expr):
-            return rf"\bar{{{body}}}" if re.fullmatch(r"\\?[A-Za-z]+", body) else rf"\overline{{{body}}}"
-        if not isinstance(expr, Total | Mean):
-            name = r"\operatorname{median}" if expr.word == "median" else f"\\{expr.word}"
-            return (
-                f"{name}_{index} {body}"
-                if expr.summand.is_Symbol
-                else f"{name}_{index}{self.bracketed(body)}"
-            )
-        if (
-            expr.summand.is_Add
-            or body[0] == "-"
-            or any(isinstance(f, Total) for f in sp.Mul.make_args(expr.summand))
-        ):
-            body = self.bracketed(body)
-        size = self._print(expr.args[2]) if isinstance(expr, Total) else self.size
-        total = rf"\sum_{{{index}=1}}^{{{size}}} {body}"
-        return total if isinstance(expr, Total) else rf"\frac{{1}}{{{size}}} {total}"
-
-    def _print_Hat(self, expr: Hat) -> str:
-        inner = self._print(expr.args[0])
-        stem, mark, subscript = inner.partition("_")
-        if expr.args[0].is_Symbol and "mathrm" not in stem:
-            return rf"\hat{{{stem}}}{mark}{subscript}"
-        return rf"\widehat{{{inner}}}"
-
-    def called(self, name: str, *arguments: sp.Expr) -> str:
-        return name + self.bracketed(", ".join(map(self._print, arguments)))
-
-    def _print_log(self, expr: sp.Expr) -> str:
-        (argument,) = expr.args
-        bare = argument.is_Symbol or argument.is_Integer or argument is sp.pi or _has_bar(argument)
-        if (
-            bare
-            or isinstance(argument, Hat | sp.gamma | sp.binomial | sp.besseli)
-            or (isinstance(argument, sp.factorial) and argument.args[0].is_Symbol)
-        ):
-            return rf"\ln {self._print(argument)}"
-        return self.called(r"\ln", argument)
-
-    def _print_exp(self, expr: sp.Expr) -> str:
-        (argument,) = expr.args
-        tex = self._print(argument)
-        if r"\frac" in tex and sp.count_ops(argument) <= 2 and not argument.has(sp.Add, Aggregate):
-            tex = (
-                "/".join(map(self._print, argument.as_numer_denom()))
-                if argument.as_numer_denom()[1].is_Atom
-                else tex
-            )
-        return self.called(r"\exp", argument) if r"\frac" in tex or r"\sum" in tex else f"e^{{{tex}}}"
-
-    def _print_factorial(self, expr: sp.Expr) -> str:
-        tex = self._print(expr.args[0])
-        return f"{tex if expr.args[0].is_Atom else self.bracketed(tex)}!"
-
-    def _print_gamma(self, expr: sp.Expr) -> str:
-        return self.called(r"\Gamma", *expr.args)
-
-    def _print_loggamma(self, expr: sp.Expr) -> str:
-        return self.called(r"\ln\Gamma", *expr.args)
-
-    def _print_polygamma(self, expr: sp.Expr) -> str:
-        order, argument = expr.args
-        return self.called(
-            r"\psi" + ("'" * int(order) if order in (0, 1, 2) else f"^{{({self._print(order)})}}"), argument
-        )
-
-    def _print_BesselBase(self, expr: sp.Expr) -> str:
-        return self.called(f"{expr.func.__name__[-1].upper()}_{{{self._print(expr.order)}}}", expr.argument)
-
-    _print_besseli = _print_besselj = _print_besselk = _print_BesselBase
-
-    def _print_Function(self, expr: sp.Expr) -> str:
-        name = expr.func.__name__
-        if isinstance(expr, sp.core.function.AppliedUndef):
-            return self.called(_name(name), *expr.args)
-        name = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "sign": "sgn"}.get(name, name)
-        built_in = name.removeprefix("arc").removesuffix("h") in ("sin", "cos", "tan")
-        if built_in and expr.args[0].is_Symbol:
-            return f"\\{name} {self._print(expr.args[0])}"
-        return self.called(f"\\{name}" if built_in else rf"\operatorname{{{name}}}", *expr.args)
-
-    _print_erfc = _print_LambertW = _print_Heaviside = _print_lowergamma = _print_uppergamma = _print_Function
-    _print_legendre = _print_chebyshevt = _print_Function
-
-    def _print_Atom(self, expr: sp.Expr) -> str:
-        return r"\gamma_{\mathrm{E}}" if expr is sp.EulerGamma else str(sp.latex(expr))
-
-    _print_NumberSymbol = _print_Number = _print_Atom
-
-    def _print_binomial(self, expr: sp.Expr) -> str:
-        return rf"\binom{{{self._print(expr.args[0])}}}{{{self._print(expr.args[1])}}}"
-
-    def _print_Piecewise(self, expr: sp.Expr) -> str:
-        rows = [
-            f"{self._print(value)} & "
-            + (r"\text{otherwise}" if when is sp.true else rf"\text{{if }} {self._print(when)}")
-            for value, when in expr.args
-        ]
-        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
-
-    def over_support(self, expr: sp.Expr) -> str:
-        """In a sum or an integral over the support, the variable is not a row of the sample."""
-        outer, self.columns = self.columns, self.columns - {variable.name for variable in expr.variables}
-        tex = self.row([expr.function], alone=not expr.function.is_Add)
-        for variable, *ends in expr.limits:
-            name, low, high = self._print(variable), *(self._print(end) for end in ends or (-sp.oo, sp.oo))
-            tex = (
-                rf"\sum_{{{name}={low}}}^{{{high}}} {tex}"
-                if isinstance(expr, sp.Sum)
-                else rf"\int_{{{low}}}^{{{high}}} {tex} \, d{name}"
-            )
-        self.columns = outer
-        return tex
-
-    _print_Sum = _print_Integral = over_support

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symfit_ml.notation.functions import FUNCTION_NAMES, NEED_BRACKETS
-from symfit_ml.notation.meaning import Meaning, Row
+from symfit_ml.notation.meaning import Meaning
 from symfit_ml.notation.names import GREEK, Names, matching, spelled_out
 from symfit_ml.notation.source import source_of
-from symfit_ml.notation.syntax import Node, factors_of, fence_of, head_of, items_of, kind_of, name_of
+from symfit_ml.notation.syntax import Node, Row, factors_of, fence_of, head_of, items_of, kind_of, name_of
 
 _RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _INTEGER = re.compile(r"\s*(?:integer\s|int\s|\\text\{\s*integer\s*\})")

@@ -13,6 +13,8 @@ from symfit_ml.notation.source import Source
 
 Node = Any
 """A lark Tree or Token."""
+Row = list[Node]
+"""The factors and operators of a term that are still to be read."""
 
 
 class _Given(Lexer):

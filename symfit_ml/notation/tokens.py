@@ -10,56 +10,8 @@ from symfit_ml.notation.functions import BIG, CONSTANTS, FUNCTION_NAMES
 from symfit_ml.notation.limits import MAX_DEPTH
 from symfit_ml.notation.names import GREEK, matching, spelled_out
 from symfit_ml.notation.source import Source
+from symfit_ml.notation.spellings import KEYWORDS, LETTERS, NEXT, OPENERS, SAME, STYLED, SYMBOLS
 
-
-def _table(kind: str, **spellings: str) -> dict[str, tuple[str, str]]:
-    return {spelling: (kind, value) for value, text in spellings.items() for spelling in text.split()}
-
-
-_SYMBOLS = (
-    _table("RELATION", eq=r"= == \equiv", define=r":= \coloneqq \triangleq", ne=r"!= \ne \neq", lt=r"< \lt")
-    | _table("RELATION", gt=r"> \gt", le=r"<= \le \leq \leqslant", ge=r">= \ge \geq \geqslant")
-    | _table("RELATION", approx=r"~= ~ \approx \simeq \sim \cong", propto=r"\propto", within=r"\in")
-    | _table("RELATION", to=r"-> \to \rightarrow \longrightarrow")
-    | _table("SEPARATOR", comma=",", semicolon=";", given=r"\mid")
-    | _table("SIGN", plus="+", minus="-", pm=r"\pm")
-    | _table("OPERATOR", times=r"* \cdot \times \ast", over=r"/ \div")
-    | _table("FRACTION", frac=r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom")
-    | _table("ACCENT", hat=r"\hat \widehat", bar=r"\bar \overline", vec=r"\vec", tilde=r"\tilde \widetilde")
-    | _table("BIG", sum=r"\sum", prod=r"\prod", int=r"\int")
-    | _table("NAME", partial=r"\partial", ell=r"\ell", infty=r"\infty")
-    | _table("POWER", power="^ **")
-    | _table("BANG", factorial="!")
-    | _table("PRIME", prime=r"' \prime")
-    | _table("ROOT", sqrt=r"\sqrt")
-    | _table("AND", also=r"& && \land \wedge")
-    | _table("OR", either=r"\lor \vee")
-)
-_KEYWORDS = {"if": "IF", "else": "ELSE", "and": "AND", "or": "OR"}
-_OPENERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", "<": ">", ".": "|"}
-_OPENERS |= {r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
-_SAME = {r"\lbrace": r"\{", r"\rbrace": r"\}", r"\lbrack": "[", r"\rbrack": "]", r"\vert": "|"}
-_SAME |= {r"\lvert": "|", r"\rvert": "|"}
-_STYLED = {("mathbb", "E"): "𝔼", ("mathcal", "I"): "ℐ", ("mathcal", "L"): "ℒ", ("mathscr", "L"): "ℒ"}
-_STYLED |= {("mathbb", "V"): "Var", ("mathbb", "1"): "𝟙", ("mathbf", "1"): "𝟙"}
-_FONT = (
-    r"math(?:rm|it|bf|sf|tt|cal|scr|bb|frak|op|normal)|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
-)
-_LETTERS = r"[^\W\d_]"
-_NEXT = re.compile(
-    r"(?P<space>\s+|\$|\\[,;:! ()\[\]]|\\[hv]space\*?\{[^{}]*\}|\\(?:label|tag\*?|color|phantom)\{[^{}]*\}"
-    r"|\\(?:q?quad|(?:no)?limits|(?:display|text|script)style|nonumber|notag|rm|it|bf|cal|boxed|underbrace"
-    r"|boldsymbol|bm|thinspace|enspace|middle|[bB]igg?[lrm]?)(?![A-Za-z]))"
-    r"|(?P<equals>\\(?:overset|stackrel)\s*\{(?:[^{}]|\{[^{}]*\})*\}\s*(?:\{\s*=\s*\}|=))"
-    r"|(?P<primes>\^\s*(?:\\prime|\{(?:\s*\\prime)+\s*\}))"
-    rf"|\\(?P<font>{_FONT})(?![A-Za-z])\s*(?:\{{\s*(?P<styled>(?:\\_|[\w .])+?)\s*\}}|(?P<letter>[A-Za-z1]))?"
-    r"|\\(?P<side>left|right)(?![A-Za-z])\s*(?P<fence>\\[A-Za-z]+|\\?.)"
-    r"|\\(?P<edge>begin|end)\s*\{(?P<environment>d?cases|[pb]?matrix)\}"
-    r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    rf"|(?P<word>{_LETTERS}\w*)"
-    r"|(?P<symbol>\\[A-Za-z]+|\\.|\*\*|&&|->|[<>=!:~]=|.)",
-    re.DOTALL,
-)
 _OPERAND_ENDS = ("NAME", "NUMBER", "CLOSE", "SUBSCRIPT", "BANG", "PRIME")
 
 
@@ -83,7 +35,7 @@ class Lexer:
 
     def run(self, at: int, end: int) -> list[Token]:
         while at < end:
-            found = _NEXT.match(self.source.text, at, end)
+            found = NEXT.match(self.source.text, at, end)
             assert found is not None
             at = self.take(found)
         self.drop_unpaired_bars()
@@ -115,7 +67,7 @@ class Lexer:
         elif found["font"]:
             self.styled(found["font"], found["styled"] or found["letter"] or "", start, end)
         elif found["side"]:
-            fence = _SAME.get(found["fence"], found["fence"])
+            fence = SAME.get(found["fence"], found["fence"])
             (self.open if found["side"] == "left" else self.close)(fence, start, end)
         elif found["edge"]:
             self.environment(
@@ -126,7 +78,7 @@ class Lexer:
         elif found["word"]:
             return self.word(found[0], start)
         elif found["symbol"]:
-            return self.symbol(_SAME.get(found[0], found[0]), start, end)
+            return self.symbol(SAME.get(found[0], found[0]), start, end)
         return end
 
     def number(self, digits: str, start: int) -> int:
@@ -148,17 +100,17 @@ class Lexer:
         elif text == "|":
             self.bar(start, end, after_operand)
         elif (
-            text in _OPENERS
+            text in OPENERS
             and text != "."
             and not (text == "<" and (after_operand or not self.tokens_ahead(end)))
         ):
             self.open(text, start, end)
-        elif text in _OPENERS.values() and (text != ">" or self.innermost == "<"):
+        elif text in OPENERS.values() and (text != ">" or self.innermost == "<"):
             self.close(text, start, end)
         elif text in (r"\over", r"\choose") and self.opened:
             self.infix("frac" if text == r"\over" else "binom", start, end)
-        elif text in _SYMBOLS:
-            self.add(*_SYMBOLS[text], start, end)
+        elif text in SYMBOLS:
+            self.add(*SYMBOLS[text], start, end)
         elif text[0] == "\\" and (
             spelled_out(text[1:]) in GREEK or self.known(text[1:]) or text[1:] == "arg"
         ):
@@ -190,7 +142,7 @@ class Lexer:
             self.opened.pop()
             self.add("CLOSE", "}", start, start)
         interval = self.innermost in ("(", "[") and fence in ")]" and self.last(2) in ("SEPARATOR", "SIGN")
-        if _OPENERS.get(self.innermost, self.innermost) != fence and not (interval and self.has_membership()):
+        if OPENERS.get(self.innermost, self.innermost) != fence and not (interval and self.has_membership()):
             raise self.source.error("This bracket does not match an opening one.", start)
         self.opened.pop()
         self.add("CLOSE", fence, start, end)
@@ -262,11 +214,11 @@ class Lexer:
         if self.innermost == "cases" and text in ("if", "for", "when", "else", "elsewhere"):
             if text.startswith("else"):
                 self.add("NAME", "otherwise", start, end)
-        elif (font, text) in _STYLED:
-            self.add("NAME", _STYLED[font, text], start, end)
-        elif text in _KEYWORDS:
-            self.add(_KEYWORDS[text], text, start, end)
-        elif re.fullmatch(rf"{_LETTERS}\w*", text):
+        elif (font, text) in STYLED:
+            self.add("NAME", STYLED[font, text], start, end)
+        elif text in KEYWORDS:
+            self.add(KEYWORDS[text], text, start, end)
+        elif re.fullmatch(rf"{LETTERS}\w*", text):
             self.add("NAME", text, start, end)
         elif text:
             raise self.source.error("Words inside a formula cannot be read. Put them outside it.", start)
@@ -279,11 +231,15 @@ class Lexer:
         built_in = plain in FUNCTION_NAMES or plain in CONSTANTS or plain in BIG or plain in ("N", "n")
         return built_in or self.is_declared(word)
 
+    def knows(self, word: str) -> bool:
+        """Whether a word is a known name, or made of such."""
+        return word != "" and self.known(self.first_of(word.partition("_")[0], anyway=False))
+
     def word(self, word: str, start: int) -> int:
         """The first name in a run of letters. It is the whole run if that is known."""
         end = start + len(word)
-        if word in _KEYWORDS and not self.is_declared(word):
-            return self.add(_KEYWORDS[word], word, start, end)
+        if word in KEYWORDS and not self.is_declared(word):
+            return self.add(KEYWORDS[word], word, start, end)
         if word == "in" and not self.source.latex and not self.is_declared(word):
             return self.add("RELATION", "within", start, end)
         if self.source.text.startswith("_{", end - 1):
@@ -304,7 +260,7 @@ class Lexer:
             stem = next((head for head in heads if self.known(head)), None) or self.first_of(stem)
         return self.name(stem, start, start + len(stem))
 
-    def first_of(self, run: str) -> str:
+    def first_of(self, run: str, anyway: bool = True) -> str:
         """The first of the known names that make up a run, as in ``Nmu`` or ``xy``."""
         first = {len(run): ""}
         for at in reversed(range(len(run) if len(run) < 40 else 0)):
@@ -314,7 +270,7 @@ class Lexer:
                     break
         if 0 in first:
             return first[0]
-        if self.source.latex or not run.isascii():
+        if anyway and (self.source.latex or not run.isascii()):
             return run[0] if not run[1:].isdigit() else run
         return run
 

@@ -1,0 +1,76 @@
+"""The order in which a textbook writes terms and factors."""
+
+import sympy as sp
+
+from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Mean, loose_symbols
+
+
+def _ordered_terms(expr: sp.Expr, columns: set[str]) -> list[sp.Expr]:
+    """Data before parameters, a positive term first, and the constant last: x - μ, 1 - p, ... + const."""
+
+    def rank(term: sp.Expr) -> tuple[bool, bool]:
+        return term.has(CONST), not any(s.name in columns for s in loose_symbols(term))
+
+    terms = sorted(expr.as_ordered_terms(), key=rank)
+    if len(terms) == 2 and terms[1] == 1 and not terms[0].is_Symbol:
+        terms.reverse()
+    first = next((t for t in terms if not t.could_extract_minus_sign() and not t.has(CONST)), terms[0])
+    return [first, *(term for term in terms if term is not first)]
+
+
+def _factor_rank(factor: sp.Expr, columns: set[str]) -> int:
+    """Numbers, N, symbols, columns, brackets, functions, and sums last, where their reach is plain."""
+    base = factor.base if factor.is_Pow else factor
+    if factor.is_number:
+        return 0 if not factor.has(sp.Function) else 6
+    if base.is_Symbol or isinstance(base, Hat):
+        name = getattr(base, "name", "")
+        return 3 if name in columns else 1 if name in ("N", "n") else 2
+    if isinstance(base, Aggregate):
+        return 4 if has_bar(base) else 8
+    return 5 if base.is_Add else 7
+
+
+def has_bar(expr: sp.Expr) -> bool:
+    """Whether a mean is short enough for a bar: that of x, x², xy or ln x."""
+    if not isinstance(expr, Mean) or expr.summand.has(Aggregate, sp.Add, sp.Piecewise):
+        return False
+    return bool(expr.summand.free_symbols <= set(expr.columns) and sp.count_ops(expr.summand) <= 3)
+
+
+class Textbook:
+    """What both printers share: the order of terms and factors, and which symbols are columns."""
+
+    columns: set[str]
+
+    def _as_ordered_terms(self, expr: sp.Expr, order: object = None) -> list[sp.Expr]:
+        return _ordered_terms(expr, self.columns)
+
+    def ordered_factors(self, expr: sp.Expr) -> list[sp.Expr]:
+        factors = sorted(sp.Mul.make_args(expr), key=sp.default_sort_key)
+        return sorted(factors, key=lambda factor: _factor_rank(factor, self.columns))
+
+    def fraction(self, expr: sp.Expr) -> tuple[str, list[sp.Expr], list[sp.Expr]]:
+        """The sign of a product, and the factors above and below its line."""
+        coefficient, rest = expr.as_coeff_Mul()
+        top, bottom = (
+            ([abs(coefficient)], [])
+            if not coefficient.is_Rational
+            else ([sp.Integer(abs(coefficient.p))], [sp.Integer(coefficient.q)])
+        )
+        for factor in self.ordered_factors(rest):
+            if factor.is_Pow and factor.exp.is_Number and factor.exp.is_negative:
+                bottom.append(
+                    factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False)
+                )
+            else:
+                top.append(factor)
+        top, bottom = ([factor for factor in side if factor is not sp.S.One] for side in (top, bottom))
+        return "-" if coefficient.is_negative else "", top, bottom
+
+    def summand(self, aggregate: Aggregate) -> str:
+        outer, self.columns = self.columns, self.columns | {column.name for column in aggregate.columns}
+        try:
+            return str(self._print(aggregate.summand))  # type: ignore[attr-defined]
+        finally:
+            self.columns = outer
