@@ -29,12 +29,7 @@ def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
     if expr.is_Atom or expr.is_number:
         return 1 if expr.is_extended_nonnegative else -1 if expr.is_extended_nonpositive else None
     if expr.is_Mul:
-        product = 1
-        for factor in expr.args:
-            if (own := sign(factor, likelihood, depth)) is None:
-                return None
-            product *= own
-        return product
+        return _of_product(expr.args, likelihood, depth)
     if expr.is_Pow:
         return sign(expr.base, likelihood, depth) if expr.exp.is_odd else _power_sign(expr, likelihood, depth)
     if isinstance(expr, sp.log):
@@ -52,6 +47,15 @@ def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
     if found is not None or depth == 0 or length(expr, LONGEST) == LONGEST:
         return found
     return next((s for s in _proofs(expr, likelihood, depth - 1) if s is not None), None)
+
+
+def _of_product(factors: Iterable[sp.Expr], likelihood: Likelihood, depth: int) -> int | None:
+    product = 1
+    for factor in factors:
+        if (own := sign(factor, likelihood, depth)) is None:
+            return None
+        product *= own
+    return product
 
 
 def _power_sign(power: sp.Pow, likelihood: Likelihood, depth: int) -> int | None:
@@ -89,7 +93,7 @@ def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int |
     plain, names = masked(total)
     fraction = sp.factor_terms(sp.together(plain))
     if not fraction.is_Add and not any(factor == plain or factor == -plain for factor in fraction.args):
-        yield sign(fraction.xreplace(names), likelihood, depth)
+        yield _of_product((f.xreplace(names) for f in sp.Mul.make_args(fraction)), likelihood, depth)
         return
     roots, rest = sp.sift(total.args, _holds_square_root, binary=True)
     if len(roots) == 1:

@@ -21,7 +21,7 @@ WEIGHTED = np.polyfit(X, Y, 1, w=1 / (K + 1))
 
 TEXTBOOK = {
     "Poisson": (("k*log(m) - m", COUNT), [K.mean()]),
-    "Poisson, log link": (("k*e - exp(e)", COUNT), [np.log(K.mean())]),
+    "Poisson, log link": (("k*h - exp(h)", COUNT), [np.log(K.mean())]),
     "exposures": (("k*log(r*x) - r*x", COUNT, "r", (), "x > 0"), [K.sum() / X.sum()]),
     "Gaussian": ((NORMAL.format("m", "s"), "y", ["m", "s"]), [Y.mean(), Y.std()]),
     "Gaussian precision": (("log(t)/2 - t*(y - m)^2/2", "y", ["m", "t"]), [Y.mean(), 1 / Y.var()]),
@@ -41,7 +41,7 @@ TEXTBOOK = {
         ("log(a/x^3)/2 - a*(x - m)^2/(2*m^2*x)", "x > 0", ["m > 0", "a"]),
         [X.mean(), 1 / np.mean(1 / X - 1 / X.mean())],
     ),
-    "log odds": (("g*e - log(1 + exp(e))", FLAG), [np.log(0.5)]),
+    "log odds": (("g*h - log(1 + exp(h))", FLAG), [np.log(0.5)]),
     "Malus": (("g*log(cos(t)^2) + (1 - g)*log(sin(t)^2)", FLAG, "0 < t < pi/2"), [np.arccos(3**-0.5)]),
     "asymmetry": (("log((1 + A*(2*g - 1))/2)", FLAG, "-1 < A < 1"), [-1 / 3]),
     "trinomial": (
@@ -209,5 +209,5 @@ def test_past_its_budget_the_solver_says_so_and_gives_the_score(monkeypatch):
 
 
 def test_a_solution_pickles():
-    solution = Model.from_curve("a + b*x + d*x^2 + e*x^3").solve()
+    solution = Model.from_curve("a + b*x + d*x^2 + f*x^3").solve()
     assert str(pickle.loads(pickle.dumps(solution))) == str(solution)
