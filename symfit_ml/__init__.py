@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Any
 from symfit_ml.errors import DataError, ModelError, NotationError, NoUniqueMaximumError, SymfitMLError
 
 if TYPE_CHECKING:
+    from symfit_ml import plot
+    from symfit_ml.checking.derivation import check
+    from symfit_ml.checking.report import Report
+    from symfit_ml.explaining.solution import explain
     from symfit_ml.fitting.fit import Fit
+    from symfit_ml.fitting.levels import confidence_level, likelihood_drop
     from symfit_ml.fitting.model import Model
+    from symfit_ml.fitting.wilks import likelihood_ratio_test
+    from symfit_ml.studies.simulation import simulate
+    from symfit_ml.studies.study import Study
 
 __version__ = "0.1.0"
 
@@ -15,6 +23,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "Fit": "fitting.fit",
     "Model": "fitting.model",
+    "Report": "checking.report",
+    "Study": "studies.study",
+    "check": "checking.derivation",
+    "confidence_level": "fitting.levels",
+    "explain": "explaining.solution",
+    "likelihood_drop": "fitting.levels",
+    "likelihood_ratio_test": "fitting.wilks",
+    "simulate": "studies.simulation",
 }
 
 __all__ = [
@@ -24,7 +40,16 @@ __all__ = [
     "ModelError",
     "NoUniqueMaximumError",
     "NotationError",
+    "Report",
+    "Study",
     "SymfitMLError",
+    "check",
+    "confidence_level",
+    "explain",
+    "likelihood_drop",
+    "likelihood_ratio_test",
+    "plot",
+    "simulate",
 ]
 
 

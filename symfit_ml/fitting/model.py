@@ -17,7 +17,10 @@ from symfit_ml.likelihood.statement import formula_in, state, state_curve, state
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
+    from symfit_ml.fitting.methods import Methods
     from symfit_ml.likelihood.sample import Sample
+    from symfit_ml.numeric.bin_mesh import Rule
+    from symfit_ml.numeric.binned import Statistic
     from symfit_ml.numeric.peak import Route
     from symfit_ml.symbolic.solving import Solution
 
@@ -256,6 +259,87 @@ class Model:
         return fit_sample(
             self, sample, start=start, fixed=fixed, frequency=frequency, route=route, extended=extended
         )
+
+    def fit_histogram(
+        self,
+        histogram: Any,
+        statistic: Statistic = "poisson",
+        *,
+        known: Mapping[str, Any] | None = None,
+        start: Mapping[str, float] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        route: Route | None = None,
+        extended: bool = False,
+        rule: Rule = "integral",
+    ) -> Fit:
+        """The best fit to a histogram: ``(counts, edges)``, or an object such as those of `hist`.
+
+        Parameters
+        ----------
+        statistic
+            ``"poisson"`` for the binned likelihood, or the chi-square of ``"pearson"`` or ``"neyman"``.
+        known
+            The values of the known constants. `start`, `fixed` and `route` are as in `fit`.
+        extended
+            Fit the total inside the edges, which is otherwise the observed one.
+        rule
+            ``"integral"`` of the density over each bin, or its value at the ``"centre"`` times the width.
+
+        Examples
+        --------
+        >>> model = Model("log(lam) - lam*t", data="t >= 0")
+        >>> round(model.fit_histogram(([40, 20, 10], [0, 1, 2, 3])).values["lam"], 4)
+        0.6931
+        """
+        from symfit_ml.fitting.histograms import fit_histogram
+
+        return fit_histogram(
+            self,
+            histogram,
+            statistic,
+            known=known,
+            start=start,
+            fixed=fixed,
+            route=route,
+            extended=extended,
+            rule=rule,
+        )
+
+    def compare_methods(
+        self,
+        sample: Any,
+        bins: Any = None,
+        *,
+        start: Mapping[str, float] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        frequency: Any = None,
+        extended: bool = False,
+    ) -> Methods:
+        """One sample fitted unbinned, and on `bins` (a number, or edges) by each of the three statistics.
+
+        Examples
+        --------
+        >>> model = Model("log(lam) - lam*t", data="t >= 0")
+        >>> len(model.compare_methods(model.sample({"lam": 1}, n=200, seed=1), [0, 1, 2, 3]).fits)
+        4
+        """
+        from symfit_ml.fitting.methods import compare_methods
+
+        return compare_methods(
+            self, sample, bins, start=start, fixed=fixed, frequency=frequency, extended=extended
+        )
+
+    def reparametrise(self, equations: Any) -> Model:
+        """The same model in other parameters: one equation, or a list, for each that is replaced.
+
+        Examples
+        --------
+        >>> Model("log(lam) - lam*t", data="t >= 0").reparametrise("tau = 1/lam").solve().estimators
+        {'tau': mean(t)}
+        """
+        from symfit_ml.fitting.reparametrising import reparametrised
+
+        return Model.of(reparametrised(self.likelihood, equations))
 
     def sample(self, truth: Mapping[Any, Any], n: int | None = None, seed: Any = None) -> Sample:
         """Draw one sample, which `fit` takes as it is.

@@ -112,7 +112,7 @@ class Envelope:
         if self.density.batch == 1 and len(rows) >= _GUIDED and len(self.ladder) > 1:
             from scipy.stats.sampling import DiscreteGuideTable
 
-            table = DiscreteGuideTable(np.diff(self.ladder, prepend=0), guide_factor=4, random_state=rng)
+            table = DiscreteGuideTable(np.diff(self.ladder, prepend=0), guide_factor=3, random_state=rng)
             return np.asarray(table.rvs(len(rows)), np.intp)
         return np.searchsorted(
             self.ladder, np.minimum(rows + rng.random(len(rows)), np.nextafter(rows + 1.0, 0)), "right"

@@ -17,6 +17,7 @@ from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.arms import Rows
 from symfit_ml.numeric.averages import formulas_at, independent_parts, is_tractable, nesting
+from symfit_ml.numeric.compiling import compile_function
 from symfit_ml.numeric.envelope import Density, Envelope, envelope
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
@@ -28,56 +29,51 @@ _BATCH = 2000  # Densities, one for each distinct row of covariates, whose envel
 
 @dataclass(frozen=True)
 class _Group:
-    """Columns that depend on each other, and on no other data.
+    """Coordinates that depend on each other and on no others, with their log-density.
 
-    Attributes
-    ----------
-    term, data
-        The log-density in coordinates whose ranges do not depend on other continuous data.
-    columns
-        Each of the model's columns as a formula in those coordinates.
-    gaussian
-        If the term is quadratic on the whole space, its gradient at zero and then minus its Hessian.
+    If that is quadratic on the whole space, `gaussian` is its gradient at zero and then minus its Hessian.
     """
 
     term: sp.Expr
     data: tuple[Variable, ...]
-    columns: Mapping[str, sp.Expr]
     gaussian: tuple[sp.Expr, ...] = ()
 
 
 @lru_cache(maxsize=64)
-def _groups(term: sp.Expr, data: tuple[Variable, ...]) -> tuple[_Group, ...]:
-    varying = term.as_independent(*(variable.symbol for variable in data), as_Add=True)[1]
-    return tuple(_group(*part) for part in independent_parts(with_quadrature(varying), data))
+def _plan(term: sp.Expr, data: tuple[Variable, ...]) -> tuple[tuple[_Group, ...], tuple[sp.Expr, ...]]:
+    """Independent groups of coordinates, and each column of the data as a formula in them.
+
+    A column whose range moves with another, as in 0 < y < x, gets a coordinate whose range does not.
+    """
+    columns = sp.Tuple(*(variable.symbol for variable in data))
+    term, coordinates = with_quadrature(term.as_independent(*columns, as_Add=True)[1]), list(nesting(data))
+    for k, variable in reversed(list(enumerate(coordinates))):
+        x, low, high = variable.symbol, variable.low, variable.high
+        if variable.integer or not sp.Tuple(low, high).has(*(v.symbol for v in data)):
+            continue
+        step, finite = sp.Dummy(x.name, positive=True), not (low.is_infinite or high.is_infinite)
+        value = low + (high - low) * step if finite else high - step if low.is_infinite else low + step
+        term = sp.expand_log(term.xreplace({x: value})) + (sp.log(high - low) if finite else 0)
+        term = sp.Add(*(sp.expand_mul(t, deep=False) if t.has(step) else t for t in sp.Add.make_args(term)))
+        columns = columns.xreplace({x: value})
+        coordinates[k] = Variable(step, sp.S.Zero, sp.S.One if finite else sp.oo)
+    return tuple(_group(*part) for part in independent_parts(term, coordinates)), columns.args
 
 
 def _group(term: sp.Expr, data: tuple[Variable, ...]) -> _Group:
     symbols = tuple(variable.symbol for variable in data)
-    columns = {symbol.name: symbol for symbol in symbols}
     free = all(v.low.is_infinite and v.high.is_infinite and not v.integer for v in data)
     if free and term.is_polynomial(*symbols):
         slopes = [term.diff(symbol) for symbol in symbols]
         if all(is_affine(slope, symbols) for slope in slopes):
             at_zero = [slope.xreplace(dict.fromkeys(symbols, sp.S.Zero)) for slope in slopes]
-            return _Group(term, data, columns, (*at_zero, *(-s.diff(x) for s in slopes for x in symbols)))
+            return _Group(term, data, (*at_zero, *(-slope.diff(x) for slope in slopes for x in symbols)))
     if not is_tractable(data):
         raise ModelError(
-            f"{', '.join(columns)} all depend on each other. Samples can be drawn of any number of "
-            "independent or Gaussian columns, but of only two other dependent ones."
+            f"{', '.join(v.name for v in data)} all depend on each other. Samples can be drawn of any number "
+            "of independent or Gaussian columns, but of only two other dependent ones."
         )
-    straight = list(nesting(data))
-    for k in reversed(range(len(straight))):
-        variable = straight[k]
-        x, low, high = variable.symbol, variable.low, variable.high
-        if variable.integer or not sp.Tuple(low, high).has(*symbols):
-            continue
-        step, finite = sp.Dummy(x.name, positive=True), not (low.is_infinite or high.is_infinite)
-        value = low + (high - low) * step if finite else high - step if low.is_infinite else low + step
-        term = term.xreplace({x: value}) + (sp.log(high - low) if finite else 0)
-        columns = {name: column.xreplace({x: value}) for name, column in columns.items()}
-        straight[k] = Variable(step, sp.S.Zero, sp.S.One if finite else sp.oo)
-    return _Group(term, tuple(straight), columns)
+    return _Group(term, nesting(data))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +97,18 @@ class Sampler:
             sizes = rng.poisson(self.size, toys)
             rows = max(1, int(sizes.max()))
             weights = (np.arange(rows) < sizes[:, None]) * 1.0
-        drawn: dict[str, Array] = {}
-        for source in self._sources:
-            drawn |= source.draw(toys, rows, rng)
-        columns = {variable.name: drawn[variable.name] for variable in likelihood.data} | dict(truth.columns)
+        (sources, formulas), drawn = self._sources, {}
+        for source in sources:
+            drawn |= dict(
+                zip((v.symbol for v in source.group.data), source.draw(toys, rows, rng), strict=True)
+            )
+        at = drawn | {likelihood.variables[name].symbol: value for name, value in truth.items()}
+        columns = {
+            variable.name: drawn[formula]
+            if formula in drawn
+            else compile_function(formula, tuple(at))(*at.values())
+            for variable, formula in zip(likelihood.data, formulas, strict=True)
+        } | dict(truth.columns)
         for function in likelihood.functions:
             arguments = (columns[argument.name] for argument in function.args)
             columns[function.name] = _called(truth.functions[function.name], *arguments)
@@ -112,13 +116,12 @@ class Sampler:
         return Sample(columns, constants, weights, truth.functions)
 
     @cached_property
-    def _sources(self) -> list[_Source]:
+    def _sources(self) -> tuple[list[_Source], tuple[sp.Expr, ...]]:
         likelihood, truth = self.likelihood, self.truth
         given = {f: _numeric_function(f.name, truth.functions[f.name])(*f.args) for f in likelihood.functions}
         values = {likelihood.variables[name].symbol: np.atleast_1d(value) for name, value in truth.items()}
-        return [
-            _Source.of(group, values) for group in _groups(likelihood.term.xreplace(given), likelihood.data)
-        ]
+        groups, formulas = _plan(likelihood.term.xreplace(given), likelihood.data)
+        return [_Source.of(group, values) for group in groups], formulas
 
 
 def _called(function: Callable[..., Any], *arguments: Any) -> Array:
@@ -143,7 +146,7 @@ class _Source:
     @classmethod
     def of(cls, group: _Group, values: Mapping[sp.Symbol, Array]) -> _Source:
         ends = (end for variable in group.data for end in (variable.low, variable.high))
-        used = sp.Tuple(group.term, *ends, *group.columns.values()).free_symbols
+        used = sp.Tuple(group.term, *ends).free_symbols
         values = {symbol: value for symbol, value in values.items() if symbol in used}
         varying = [symbol for symbol, value in values.items() if len(value) > 1]
         if not varying:
@@ -151,15 +154,15 @@ class _Source:
         distinct, kinds = np.unique([values[symbol] for symbol in varying], axis=1, return_inverse=True)
         return cls(group, values | dict(zip(varying, distinct, strict=True)), kinds.ravel())
 
-    def draw(self, toys: int, rows: int, rng: np.random.Generator) -> dict[str, Array]:
+    def draw(self, toys: int, rows: int, rng: np.random.Generator) -> Any:
+        """Each coordinate, shaped (toys, rows)."""
         group, kinds = self.group, np.broadcast_to(self.kinds, (toys, rows)).reshape(-1)
         if group.gaussian:
             centre, root = (part[self.kinds] for part in self._gaussian)
             noise = rng.standard_normal((len(group.data), toys, rows))
-            x = [
+            return [
                 centre[:, j] + sum(root[:, j, k] * noise[k] for k in range(j + 1)) for j in range(len(noise))
             ]
-            return dict(zip(group.columns, x, strict=True))
         batch = _BATCH if len(group.data) == 1 else 8
         if self.kinds.max() < batch:
             points = self._envelope.draw(kinds, rng)
@@ -168,11 +171,7 @@ class _Source:
             for first in range(0, self.kinds.max() + 1, batch):
                 here = np.flatnonzero((kinds >= first) & (kinds < first + batch))
                 points[:, here] = envelope(self._density(first, batch)).draw(kinds[here] - first, rng)
-        if not all(column.is_Symbol and not column.is_Dummy for column in group.columns.values()):
-            at = self._density(0, len(self.kinds)).point(points, kinds)
-            points = formulas_at(tuple(group.columns.values()), at, len(kinds))
-            return dict(zip(group.columns, points.reshape(-1, toys, rows), strict=True))
-        return {v.name: column for v, column in zip(group.data, points.reshape(-1, toys, rows), strict=True)}
+        return points.reshape(-1, toys, rows)
 
     def _density(self, first: int, count: int) -> Density:
         values = {s: v if len(v) == 1 else v[first : first + count] for s, v in self.values.items()}
@@ -190,7 +189,8 @@ class _Source:
         precision = table[:, size:].reshape(-1, size, size)
         if not (np.isfinite(table).all() and np.all(np.linalg.slogdet(precision)[0] > 0)):
             raise ModelError(
-                f"The mean or the variance of {', '.join(self.group.columns)} does not exist at these "
+                f"The mean or the variance of {', '.join(v.name for v in self.group.data)} does not exist "
+                "at these "
                 "values. "
                 "Check the true values and the covariates."
             )

@@ -1,0 +1,113 @@
+"""Whether each toy's profile interval holds the truth, which takes the profile at the truth and no more."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from symfit_ml.fitting.levels import confidence_level, likelihood_drop
+from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.arms import Rows
+from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.newton import Mask, climb
+from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.profile import section
+from symfit_ml.numeric.sampling import toy
+from symfit_ml.numeric.structure import kinked_parameters
+from symfit_ml.studies.design import Design
+from symfit_ml.symbolic.solution import Solution
+from symfit_ml.symbolic.solving import closed_form
+
+
+def closed_form_points(solution: Solution, names: tuple[str, ...], sample: Sample, toys: int) -> Array:
+    return np.stack([evaluate(solution.stable[name], sample) + np.zeros(toys) for name in names], axis=1)
+
+
+def covered(
+    design: Design,
+    objective: Objective,
+    sample: Sample,
+    points: Array,
+    top: Array,
+    covariance: Array,
+    scale: Array,
+) -> Mask:
+    """(toys, p + 1): for each parameter, and then for all together, whether the truth is within the drop.
+
+    `scale` multiplies each toy's drop, for a curve whose error is estimated.
+    """
+    size, floor = points.shape[1], top - design.drop * scale
+    at_truth = objective.value(np.tile(design.point, (len(points), 1)))
+    holds = np.tile((at_truth >= floor)[:, None], size + 1)
+    if size == 1:
+        return holds
+    if design.ndof is not None:
+        holds[:, -1] = at_truth >= top - likelihood_drop(joint_probability(design), size, design.ndof) * scale
+    # The profile is at least ln L at the truth, so only the toys with the truth outside are in doubt.
+    doubtful = np.flatnonzero(at_truth < floor)
+    for j in range(size if len(doubtful) else 0):
+        parts = (part[doubtful] for part in (points, top, covariance, floor))
+        holds[doubtful, j] = _reaches(design, objective, sample, j, doubtful, *parts)
+    return holds
+
+
+def joint_probability(design: Design) -> float:
+    """How often the region in all the parameters should hold the truth: 39% for two, at one sigma."""
+    if len(design.truth) == 1:
+        return design.probability
+    return confidence_level(likelihood_drop(design.probability), len(design.truth))
+
+
+def _reaches(
+    design: Design,
+    objective: Objective,
+    sample: Sample,
+    j: int,
+    toys: Rows,
+    points: Array,
+    top: Array,
+    covariance: Array,
+    floor: Array,
+) -> Mask:
+    """Whether the profile of parameter j, at its true value, reaches the floor in each of these toys."""
+    some, shift = objective.take(toys), design.point[j] - points[:, j]
+    # The other parameters start on their regression line.
+    starts = points + np.nan_to_num(covariance[:, j] / covariance[:, j, j, None]) * shift[:, None]
+    starts[:, j] = design.point[j]
+    starts = np.clip(starts, *objective.box.inner)
+    kinked = bool(kinked_parameters(design.likelihood))
+    exact = _closed_profile(design, sample, j, toys, starts) if kinked and design.edges is None else False
+    values = some.value(starts)
+    if not np.isfinite(values).all():
+        starts[~np.isfinite(values)], exact = design.point, exact & np.isfinite(values)
+        values = some.value(starts)
+    # Where ln L follows its parabola to twice the drop, no change of the others can make up half of it.
+    parabola, drop = shift**2 / (2 * covariance[:, j, j]), top - values
+    outside = (drop > 2 * (top - floor)) & (np.abs(drop - parabola) < 0.2 * drop) & (not kinked)
+    waiting = np.flatnonzero((values < floor) & ~outside & ~np.asarray(exact))
+    if len(waiting) and not kinked:
+        found = climb(some.take(waiting), starts[waiting], np.arange(starts.shape[1]) == j)
+        values[waiting] = found.value
+        waiting = waiting[~found.converged & ~(found.value >= floor[waiting])]
+    for k in waiting:
+        values[k] = section(design.objective(toy(sample, int(toys[k]))), [j], starts[k]).value
+    return np.asarray(values >= floor)
+
+
+def _closed_profile(design: Design, sample: Sample, j: int, toys: Rows, starts: Array) -> Mask:
+    """Put the other parameters of `starts` at their closed forms, and say where that could be done."""
+    names = tuple(design.truth)
+    solution = closed_form(design.likelihood.fixing(names[j : j + 1]))
+    if solution is None or not solution.unique:
+        return np.zeros(len(toys), bool)
+    held = replace(sample, constants={**sample.constants, names[j]: design.point[j]}, statistics={})
+    others = names[:j] + names[j + 1 :]
+    closed = np.insert(
+        closed_form_points(solution, others, held, len(sample[design.likelihood.data[0].name]))[toys],
+        j,
+        design.point[j],
+        axis=1,
+    )
+    box = design.objective(sample).box
+    valid = ((box.low < closed) & (closed < box.high)).all(axis=1)
+    starts[valid] = closed[valid]
+    return np.asarray(valid)

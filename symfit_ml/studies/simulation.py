@@ -1,0 +1,131 @@
+"""Run a toy study in batches, here or on an executor."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from symfit_ml.errors import DataError, ModelError
+from symfit_ml.fitting.model import Model
+from symfit_ml.numeric.sampling import sampler, whole_number
+from symfit_ml.studies.batches import Outcome, run_batch
+from symfit_ml.studies.design import Design, Method, estimator_design, fit_design
+from symfit_ml.studies.study import Scan, Study
+
+MAX_TOYS = 10_000_000
+_QUIET_SECONDS = 2.0
+
+
+def simulate(
+    model: Model,
+    truth: Mapping[Any, Any],
+    n: int | Sequence[int] | None = None,
+    toys: int = 1000,
+    seed: int | None = None,
+    *,
+    method: Method = "likelihood",
+    bins: Any = None,
+    extended: bool = False,
+    fixed: Mapping[str, float] | None = None,
+    estimator: Any = None,
+    target: Any = None,
+    nsigma: float | None = None,
+    cl: float | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """Draw many samples from a model, fit each, and measure bias, variance, pulls and coverage.
+
+    Parameters
+    ----------
+    truth
+        The parameters, known constants, covariates and unspecified functions, by name.
+    n
+        The size of a toy, or a list of sizes. Covariates, or an extended likelihood, give it by themselves.
+    seed
+        The same seed gives the same study, with or without an executor.
+    method, bins
+        ``"likelihood"`` fits the rows. ``"poisson"``, ``"pearson"`` and ``"neyman"`` fit a histogram with
+        the edges `bins`.
+    extended
+        Draw each size from a Poisson distribution with the mean `n`, and fit the total too.
+    fixed
+        Parameters that every fit holds at these values.
+    estimator, target
+        Instead of a fit, a formula such as ``"median(x)"`` or a function of one sample, and the function
+        of the parameters that it estimates.
+    nsigma, cl
+        The level of the intervals; by default, one sigma.
+    executor
+        Any `concurrent.futures.Executor`, to share the batches.
+    progress
+        Whether to show a progress bar; by default, once a study has run for two seconds.
+
+    Returns
+    -------
+    Study, or for a list of sizes a Scan of them.
+
+    Examples
+    --------
+    >>> model = Model("log(lam) - lam*t", data="t >= 0")
+    >>> study = simulate(model, {"lam": 1}, n=6, toys=20_000, seed=1)
+    >>> round(study.bias["lam"], 1)
+    0.2
+    """
+    if not isinstance(model, Model):
+        raise ModelError(f"simulate takes a Model, not a {type(model).__name__}. For a fit, pass fit.model.")
+    toys = whole_number("toys", toys, MAX_TOYS, least=2)
+    seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, np.inf, least=0)
+    several = isinstance(n, Iterable) and not isinstance(n, str)
+    sources = [
+        sampler(model.likelihood, truth, size) for size in (n if isinstance(n, Iterable) and several else [n])
+    ]
+    if not sources:
+        raise DataError("n is an empty list. Give at least one sample size.")
+    if estimator is None:
+        if target is not None:
+            raise ModelError(
+                'A target needs an estimator. For a function of the fit, write estimator="1/tau_hat".'
+            )
+        designs = [fit_design(model, s, seed, method, bins, extended, fixed, (nsigma, cl)) for s in sources]
+    else:
+        if method != "likelihood" or bins is not None or extended or fixed or nsigma or cl:
+            raise ModelError(
+                "An estimator takes the place of the fit, so method, bins, extended, fixed, nsigma and cl do "
+                "not apply. Leave them out."
+            )
+        designs = [estimator_design(model, source, seed, estimator, target) for source in sources]
+
+    from tqdm import tqdm
+
+    quiet = 0 if progress else _QUIET_SECONDS
+    with tqdm(
+        total=toys * len(designs), unit=" toys", delay=quiet, leave=False, disable=progress is False
+    ) as bar:
+        studies = [_run(design, toys, executor, bar) for design in designs]
+    return Scan(tuple(studies)) if several else studies[0]
+
+
+def _run(design: Design, toys: int, executor: Executor | None, bar: Any) -> Study:
+    firsts = range(0, toys, design.batch_size)
+    tasks = range(len(firsts)), [min(design.batch_size, toys - first) for first in firsts]
+    if executor is None:
+        results = map(partial(run_batch, design, tick=bar.update), *tasks)
+    else:
+        results = executor.map(partial(run_batch, design), *tasks)
+    outcomes, done = [], bar.n
+    for outcome in results:
+        outcomes.append(outcome)
+        done += len(outcome.values)
+        bar.update(done - bar.n)
+    arrays = (np.concatenate(parts) for parts in zip(*(outcome[:-1] for outcome in outcomes), strict=True))
+    failures = {
+        first + k: why for first, o in zip(firsts, outcomes, strict=True) for k, why in o.failures.items()
+    }
+    values, errors, covered, at_boundary = arrays
+    return Study(design, Outcome(values, errors, covered, at_boundary, failures))
