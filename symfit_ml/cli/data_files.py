@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 from symfit_ml.cli import headers, workbooks
 from symfit_ml.cli.headers import NO_SEPARATOR, SEARCHED_ROWS, SEPARATORS, SPACE, WIDE_SPACE, Header, Row
 from symfit_ml.cli.numerals import decimal_mark, read_numbers, shown_marks
-from symfit_ml.cli.text_files import MEGABYTE, read_text
 from symfit_ml.errors import DataError
 from symfit_ml.likelihood.sample import Array
+from symfit_ml.text_files import MEGABYTE, read_text
 
 MAX_DATA_FILE = 500 * MEGABYTE
 _LONGEST_HEADER = 100_000
@@ -82,16 +83,17 @@ def _from_text(text: str, names: Sequence[str], decimal: str | None) -> Columns:
     )
     header = headers.find_header(names, head) or headers.lone_column(names, head, decimal)
     body = lines[header.row + 1 :]
-    if decimal != "," and header.separator not in (";", WIDE_SPACE):
-        first_cells = (cell for row in head.readings[header.separator][header.row + 1 :] for cell in row)
-        if "," not in shown_marks(first_cells) and (columns := _from_plain_lines(body, header)):
-            return columns
-    return _from_rows(_rows(body, header.separator), header, decimal)
+    first_cells = (cell for row in head.readings[header.separator][header.row + 1 :] for cell in row)
+    marks = {decimal} if decimal else shown_marks(first_cells)
+    plain = body if marks == {"."} or (not marks and header.separator != ";") else []
+    if marks == {","} and header.separator != "," and "." not in (joined := "\n".join(body)):
+        plain = joined.replace(",", ".").split("\n")
+    return _from_plain_lines(plain, header) or _from_rows(_rows(body, header.separator), header, decimal)
 
 
 def _from_plain_lines(lines: list[str], header: Header) -> Columns | None:
     """NumPy's fast reader. Whatever it cannot read in full, row for row, is left to the careful one."""
-    if not lines or not lines[0].strip() or lines[-1].count('"') % 2:
+    if not lines or not lines[-1].strip() or lines[-1].count('"') % 2 or header.separator == WIDE_SPACE:
         return None
     used = set(header.places.values())
     layout = [(f"f{place}", float if place in used else "U16") for place in range(len(header.cells))]
@@ -101,12 +103,15 @@ def _from_plain_lines(lines: list[str], header: Header) -> Columns | None:
     except ValueError:
         return None
     values = {name: np.ascontiguousarray(table[f"f{place}"]) for name, place in header.places.items()}
-    labels = () if 0 in used else np.unique(table["f0"].astype("U1"))
-    if len(table) < len(lines) or {"#", "/", "%", " "} & set(labels) or _summary(table[-1].tolist()):
+    rows: Sequence[int] = range(header.row + 2, header.row + 2 + len(lines))
+    if len(table) < len(lines) and len(layout) > 1:
+        rows = list(compress(rows, lines))
+    may_be_remarks = 0 not in used and np.isin(table["f0"].astype("U1"), list("#/% ")).any()
+    if len(table) < len(rows) or may_be_remarks or _summary(table[-1].tolist()):
         return None
     if not all(np.isfinite(column).all() for column in values.values()):
         return None
-    return Columns(values, header.headings, range(header.row + 2, header.row + 2 + len(lines)), header.notes)
+    return Columns(values, header.headings, rows, header.notes)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row | None]:

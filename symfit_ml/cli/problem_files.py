@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from symfit_ml.cli.text_files import MEGABYTE, read_text
 from symfit_ml.errors import SymfitMLError
+from symfit_ml.text_files import MEGABYTE, read_text
 
 VERSION = 1
 MAX_PROBLEM_FILE = 5 * MEGABYTE
@@ -99,6 +99,7 @@ KEYS = {
     "profiles": _TEXTS,
     "contours": _list_of(_PAIR, 'a list of pairs, such as [["a", "b"]]'),
     "band": _COLUMNS,
+    "residuals": _FLAG,
     "binned_check": _FLAG,
     "compare": _FLAG,
     "null": _VALUES,
@@ -123,6 +124,7 @@ _NOT_FOR_CURVES = (
 _NEEDS = {
     "sigma": ("curve",),
     "band": ("curve",),
+    "residuals": ("curve",),
     "statistic": ("histogram", "bins"),
     "rule": ("histogram", "bins"),
 }

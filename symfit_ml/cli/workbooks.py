@@ -6,9 +6,9 @@ from pathlib import Path
 
 from symfit_ml.cli.headers import Row
 from symfit_ml.cli.numerals import Stored
-from symfit_ml.cli.text_files import MEGABYTE, read_bytes
 from symfit_ml.errors import DataError
 from symfit_ml.extras import optional
+from symfit_ml.text_files import MEGABYTE, read_bytes
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 

@@ -29,7 +29,7 @@ def spans(line: Line) -> Sequence[Span]:
 
 @dataclass(frozen=True)
 class Heading:
-    """The heading of a section (level 1) or of a subsection (level 2)."""
+    """A title (level 0), or the heading of a section (1) or of a subsection (2)."""
 
     line: Line
     level: int = 1

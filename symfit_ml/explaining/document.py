@@ -68,9 +68,9 @@ class Document:
 
         writers: dict[str, Callable[[], bytes]] = {
             ".md": lambda: (self._markdown(beside) + "\n").encode(),
-            ".tex": lambda: article(self.title, self.blocks, beside).encode(),
+            ".tex": lambda: article(self._titled, beside).encode(),
             ".ipynb": lambda: notebook(self._titled).encode(),
-            ".html": lambda: typesetting.html(self._titled),
+            ".html": lambda: typesetting.html(self.title, self._titled),
             ".pdf": lambda: typesetting.pdf(self._titled),
             ".docx": lambda: typesetting.docx(self._titled),
         }

@@ -82,6 +82,8 @@ def _inside(environment: str, *lines: str, argument: str = "") -> str:
 
 def _block(block: Block, address: Callable[[Figure], str]) -> str:
     match block:
+        case Heading(line, level=0):
+            return _inside("center", rf"\LARGE {_line(line)}")
         case Heading(line, level):
             return rf"\{'sub' * (level - 1)}section*{{{_line(line)}}}"
         case Paragraph(line):
@@ -104,9 +106,9 @@ def _block(block: Block, address: Callable[[Figure], str]) -> str:
     return ""
 
 
-def article(title: str, blocks: Sequence[Block], address: Callable[[Figure], str]) -> str:
+def article(blocks: Sequence[Block], address: Callable[[Figure], str]) -> str:
     """A whole LaTeX file; `address` says where a figure's image is."""
-    text = _PREAMBLE + "\n\n" + _inside("center", rf"\LARGE {_line(title)}")
+    text = _PREAMBLE
     for block in blocks:
         if body := _block(block, address):
             text += ("\n" if isinstance(block, Equation) else "\n\n") + body

@@ -18,8 +18,8 @@ from symfit_ml.explaining.blocks import (
     spans,
 )
 from symfit_ml.explaining.folding import folded
+from symfit_ml.fitting.display import escaped
 
-_MARKUP = re.compile(r"[\\`*_$|~#]|\](?=[(\[:])")
 _OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=][-+= ]))")
 
 
@@ -29,8 +29,7 @@ def _span(span: Span) -> str:
             return f"${latex.strip()}$"
         case Strong(text):
             return f"**{_span(text.strip())}**" + " " * text.endswith(" ")
-    text = _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", span))
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return escaped(span)
 
 
 def _line(line: Line) -> str:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 from symfit_ml.errors import SymfitMLError
@@ -20,7 +21,7 @@ _PAGE_BREAKS = {
 
 
 def _convert(blocks: Sequence[Block], writer: str, folder: Path, *options: str) -> Path:
-    """Run pandoc in `folder`, where the figures are put; the first heading becomes the title."""
+    """Run pandoc in `folder`, where the figures are put."""
     pypandoc = optional("pypandoc", "pdf", "Writing HTML, PDF or docx")
     raw, kind = ("openxml", "png") if writer == "docx" else (writer.removesuffix("-smart"), "svg")
 
@@ -34,7 +35,6 @@ def _convert(blocks: Sequence[Block], writer: str, folder: Path, *options: str) 
     output = folder / f"document.{writer}"
     options += (
         "--fail-if-warnings",
-        "--shift-heading-level-by=-1",
         f"--resource-path={folder}",
         "--wrap=none",
     )
@@ -79,10 +79,16 @@ def _tall_delimiters(source: str) -> str:
     return re.sub(r"#scale\(x: \d+%, y: \d+%\)\[(\\?.)\]", r"stretch(\1, size: #2.4em)", source)
 
 
-def html(blocks: Sequence[Block]) -> bytes:
-    options = ("--mathml", "--embed-resources", f"--template={_TEMPLATES / 'page.html'}")
+def html(title: str, blocks: Sequence[Block]) -> bytes:
+    options = (
+        "--mathml",
+        "--embed-resources",
+        "--metadata=pagetitle:-",
+        f"--template={_TEMPLATES / 'page.html'}",
+    )
     with tempfile.TemporaryDirectory() as folder:
         page = _convert(blocks, "html", Path(folder), *options).read_text(encoding="utf-8")
+    page = page.replace("<title></title>", f"<title>{escape(title)}</title>", 1)
     return _textbook_spacing(_spanning_bars(page)).encode()
 
 

@@ -106,7 +106,7 @@ def test_html_stands_alone_and_its_bars_span_their_argument(tmp_path):
         const bar = document.querySelector(".bar"), width = e => e.getBoundingClientRect().width;
         const formulas = [...document.querySelectorAll("math")];
         const overflow = Math.max(...formulas.map(e => e.scrollWidth - e.clientWidth));
-        document.body.textContent = [document.querySelector("header").textContent, width(bar),
+        document.body.textContent = [document.querySelector("h1").textContent, width(bar),
             width(bar.firstChild), parseFloat(getComputedStyle(bar).borderTopWidth), overflow].join("|");
     </script>"""
     path.write_text(page + measure, encoding="utf-8")

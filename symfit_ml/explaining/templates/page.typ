@@ -6,6 +6,8 @@
 #set table(stroke: none, inset: (x: 7pt, y: 5pt))
 #show heading: set text(size: 12pt)
 #show heading: set block(above: 1.6em, below: 0.9em)
+#show heading.where(level: 1): it => align(center, text(size: 18pt, weight: "regular", hyphenate: false, it))
+#show heading.where(level: 3): set text(size: 11pt, weight: "regular", style: "italic")
 #show figure: set block(breakable: true)
 #set math.mat(row-gap: 0.6em, column-gap: 1em)
 
@@ -21,7 +23,5 @@
     scale(room.width / width * 100%, reflow: true, box(width: width, it))
   }
 })
-
-#align(center, text(size: 18pt, hyphenate: false)[$title$])
 
 $body$

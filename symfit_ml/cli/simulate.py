@@ -1,0 +1,48 @@
+"""``symfit-ml simulate``: a toy study of the problem's fit, or of another estimator."""
+
+import json
+from argparse import Namespace
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
+from typing import Any
+
+from symfit_ml.cli.problems import Problem, load
+from symfit_ml.cli.truth import sizes_of, truth_of
+from symfit_ml.errors import SymfitMLError
+from symfit_ml.fitting.binning import histogram_of_sample
+from symfit_ml.fitting.display import plain
+from symfit_ml.studies.simulation import simulate
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise SymfitMLError(f"--truth gives {name} as {text!r}, which is not a number such as 0.5.") from None
+
+
+def _method(problem: Problem) -> dict[str, Any]:
+    """Toys are fitted as the problem's own sample is."""
+    if not problem.is_binned:
+        return {}
+    bins = problem.bins
+    if isinstance(bins, int) and problem.sample is not None:
+        bins = histogram_of_sample(problem.model.likelihood, problem.sample, bins).edges
+    return {"method": problem.keys.get("statistic", "poisson"), "bins": bins}
+
+
+def run(arguments: Namespace) -> int:
+    problem = load(arguments.problem, n=arguments.n, target=arguments.target)
+    truth = truth_of(problem, {name: _number(name, text) for name, text in arguments.truth or ()})
+    sizes = sizes_of(problem, truth)
+    model = problem.free_model
+    options = _method(problem) | problem.given("extended")
+    if arguments.estimator:
+        options = {"estimator": arguments.estimator} | problem.given("target")
+    with ProcessPoolExecutor(arguments.jobs) if arguments.jobs > 1 else nullcontext() as executor:
+        n = sizes if len(sizes) > 1 else sizes[0]
+        study = simulate(
+            model, truth, n=n, toys=arguments.toys, seed=arguments.seed, executor=executor, **options
+        )
+    print(json.dumps(plain(study.to_dict()), indent=2) if arguments.json else study)
+    return 0

@@ -1,0 +1,197 @@
+"""Question sheets and answer keys."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symfit_ml.errors import ModelError
+from symfit_ml.explaining.blocks import Block, Equation, Heading, Items, Line, Math, Paragraph, Span, Table
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.goodness import has_goodness
+from symfit_ml.fitting.model import Model
+from symfit_ml.likelihood.display import range_latex
+from symfit_ml.notation.printing import latex
+from symfit_ml.notation.rounding import rounded
+
+PRINTED_ROWS = 120
+"""A longer sample goes into a file of its own."""
+
+_LINE = 75  # characters
+_METHODS = {"poisson": "the binned likelihood", "pearson": "Pearson's χ²", "neyman": "Neyman's χ²"}
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """One problem of a sheet, with the fit to the data that it shows.
+
+    Attributes
+    ----------
+    setting
+        The lecturer's own words.
+    further
+        Tasks beyond the usual ones.
+    """
+
+    title: str
+    setting: Sequence[Block]
+    model: Model
+    fit: Fit | None
+    statistic: str = "poisson"
+    further: Sequence[Line] = ()
+
+    @property
+    def table(self) -> dict[str, list[float]]:
+        """The data by column, as a student gets them."""
+        if self.fit is None:
+            return {}
+        if self.fit.histogram is not None:
+            counts, edges = (part.tolist() for part in self.fit.histogram)
+            return {"low": edges[:-1], "high": edges[1:], "count": counts}
+        sample = self.fit.sample
+        repeats = {} if sample.weights is None else {"times seen": sample.weights.tolist()}
+        return {name: column.tolist() for name, column in sample.columns.items()} | repeats
+
+
+def _name(name: str) -> Math:
+    return Math(latex(sp.Symbol(name)))
+
+
+def _number(value: float) -> str:
+    """Every digit that the answer was worked out from."""
+    mantissa, _, exponent = f"{value + 0.0:.15g}".replace("inf", r"\infty").partition("e")
+    return mantissa + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
+
+
+def _listed(formulas: Sequence[str]) -> list[Span]:
+    spans: list[Span] = [span for formula in formulas for span in (", ", Math(formula))][1:]
+    return [*spans[:-2], " and ", spans[-1]] if len(spans) > 1 else spans
+
+
+def _statement(model: Model) -> Iterator[Block]:
+    likelihood = model.likelihood
+    data = _listed([range_latex(variable) for variable in likelihood.data])
+    columns, size = likelihood.columns, likelihood.size.name
+    opening: list[Span] = ["A sample has ", Math(size), " independent observations of ", *data]
+    if curve := likelihood.curve:
+        error = "an unknown, common standard deviation" if curve.sigma_estimated else "standard deviation"
+        yield Paragraph([*opening, f". Each is Gaussian, with {error} ", Math(latex(curve.sigma)), ", about"])
+        yield Equation(latex(curve.mean))
+    elif likelihood.once != 0:
+        yield Paragraph([*opening, ", with the log-likelihood"])
+        yield Equation(rf"\ln L = {latex(model.loglik, columns, size)}")
+    else:
+        yield Paragraph([*opening, ", each with"])
+        arguments = ", ".join(latex(variable.symbol) for variable in likelihood.data)
+        yield Equation(
+            rf"\ln P({arguments}) = {latex(likelihood.term)}" + r" + \text{const}" * (not likelihood.complete)
+        )
+    roles: list[Span] = [
+        "Unknown: ",
+        *_listed([range_latex(variable) for variable in likelihood.params]),
+        ".",
+    ]
+    given = [
+        *map(range_latex, likelihood.supplied + likelihood.covariates),
+        *map(latex, likelihood.functions),
+    ]
+    yield Paragraph([*roles, " Known: ", *_listed(given), "."] if given else roles)
+
+
+def _has_bound_formula(model: Model) -> bool:
+    try:
+        return not model.mvb().has(sp.Integral, sp.Sum)
+    except ModelError:
+        return False
+
+
+def _tasks(exercise: Exercise) -> Iterator[Line]:
+    fit = exercise.fit
+    model = exercise.model if fit is None else Model.of(fit.likelihood)
+    names = _listed([latex(parameter) for parameter in model.likelihood.parameters])
+    several = "s" * (len(model.parameters) > 1)
+    if fit is not None and fit.histogram is not None:
+        yield f"Write down the expected content of a bin, and {_METHODS[exercise.statistic]}."
+    else:
+        yield ["Write down ", Math(r"\chi^2" if model.likelihood.curve else r"\ln L"), " for the sample."]
+        if model.solve().equations:
+            yield [
+                "Find the equation" + several + " that the estimate" + several + " of ",
+                *names,
+                " must satisfy.",
+            ]
+        else:
+            yield [f"Find the maximum-likelihood estimator{several} of ", *names, "."]
+            if not model.likelihood.edge_parameters and _has_bound_formula(model):
+                yield "Find the Fisher information and the minimum variance bound."
+    if fit is not None:
+        how = " by computer" * (fit.route != "closed form")
+        errors = "a likelihood interval" if fit.peak.edges else "its error"
+        yield ["From the data below, estimate ", *names, f"{how}, {'each ' * bool(several)}with {errors}."]
+        if has_goodness(fit):
+            yield "Does the model describe the data?"
+    yield from exercise.further
+
+
+def _data(exercise: Exercise, fit: Fit, file: str) -> Iterator[Block]:
+    values = {v.name: fit.sample.constants[v.name] for v in fit.likelihood.supplied}
+    if values:
+        yield Paragraph(
+            ["Take ", *_listed([f"{_name(k).latex} = {_number(v)}" for k, v in values.items()]), "."]
+        )
+    table = exercise.table
+    rows = len(next(iter(table.values())))
+    if rows > PRINTED_ROWS:
+        yield Paragraph(f"The {rows} rows of data are in the file {file}.")
+    elif len(table) == 1:
+        [(name, column)] = table.items()
+        numbers = [span for value in column for span in (", ", Math(_number(value)))][1:]
+        yield Paragraph([f"The {rows} value{'s' * (rows > 1)} of ", _name(name), ": ", *numbers, "."])
+    else:
+        yield from _across(table, set(fit.sample.columns) if fit.histogram is None else set())
+
+
+def _across(table: Mapping[str, Sequence[float]], symbols: set[str]) -> Iterator[Table]:
+    """A row for each column, in as few tables as fit the page."""
+    rows = len(next(iter(table.values())))
+    widest = max(len(f"{value:.15g}") for column in table.values() for value in column) + 3
+    step = math.ceil(rows / math.ceil(rows / max(1, (_LINE - 10) // widest)))
+    for first in range(0, rows, step):
+        lines = [
+            [
+                _name(name) if name in symbols else name,
+                *(Math(_number(x)) for x in column[first : first + step]),
+            ]
+            for name, column in table.items()
+        ]
+        yield Table(lines[0], lines[1:])
+
+
+def question(number: int, exercise: Exercise, file: str) -> list[Block]:
+    """The problem as a student sees it. `file` is where a long sample will be."""
+    blocks = [Heading(f"{number}. {exercise.title}"), *exercise.setting, *_statement(exercise.model)]
+    blocks.append(Items(list(_tasks(exercise)), numbered=True))
+    return blocks + ([] if exercise.fit is None else list(_data(exercise, exercise.fit, file)))
+
+
+def answers(fits: Sequence[Fit], functions: Sequence[str]) -> Iterator[Block]:
+    """The numbers for each variant of one problem."""
+    names = [name for name in fits[0].names if name not in fits[0].fixed] + list(functions)
+
+    def result(fit: Fit, name: str) -> Math:
+        quantity = fit.derived(name)
+        if 0 < quantity.error < math.inf:
+            return Math(rounded(quantity.value, quantity.error).latex)
+        interval = fit.interval(name)
+        return Math(rounded(interval.value, interval.minus, interval.plus).latex)
+
+    for first in range(0, len(names), 3):
+        group = names[first : first + 3]
+        header: list[Line] = ["Variant", *(Math(latex(fits[0].derived(name).formula)) for name in group)]
+        rows: list[list[Line]] = [[str(k), *(result(fit, n) for n in group)] for k, fit in enumerate(fits, 1)]
+        if group[-1] == names[-1] and all(map(has_goodness, fits)):
+            header += [Math(r"\chi^2/\text{ndof}"), Math("p")]
+            for row, fit in zip(rows, fits, strict=True):
+                row += [f"{fit.gof.chi2:.1f}/{fit.gof.ndof}", f"{fit.gof.p_value:.2g}"]
+        yield Table(header, rows)
