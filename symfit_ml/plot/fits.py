@@ -1,0 +1,208 @@
+"""Data with the fitted model, its error band and the pulls."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symfit_ml.errors import ModelError
+from symfit_ml.fitting.display import equation, maths
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.goodness import has_goodness
+from symfit_ml.likelihood.record import Variable
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.notation.rounding import rounded
+from symfit_ml.numeric.averages import independent_parts
+from symfit_ml.plot import style
+from symfit_ml.plot.distributions import histogram_scene
+from symfit_ml.plot.regressions import regression_scene
+from symfit_ml.plot.scene import Scene, distribution_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BARS = 200
+_MOST_LISTED = 6
+_MOST_PANELS = 4
+
+
+def fit(
+    fit: Fit,
+    ax: Axes | None = None,
+    *,
+    column: Any = None,
+    against: Any = None,
+    bins: Any = None,
+    pulls: bool = True,
+    log: bool = False,
+) -> Any:
+    """Draw the data with the fitted model, its one-sigma band, and a panel of pulls beneath.
+
+    A sample is drawn as a histogram. A curve, or a model with covariates, is drawn against its covariate.
+
+    Parameters
+    ----------
+    column
+        The data column to draw. By default the first four each get a panel.
+    against
+        The covariate along x. By default the one that the curve or the mean depends on; where there are
+        several, the fitted value.
+    bins
+        A number of bins, or their edges. With covariates, this asks for a histogram of the data.
+    log
+        Use a logarithmic y axis.
+
+    Returns
+    -------
+    Axes
+        The panel with the data; an array of them if several columns were drawn.
+
+    Examples
+    --------
+    >>> import symfit_ml as sf
+    >>> counts = sf.Model("r*log(mu) - mu - log(r!)", data="integer r >= 0").fit([2, 0, 3, 1, 1, 2])
+    >>> sf.plot.fit(counts).get_ylabel()
+    'entries'
+    """
+    style.require(fit, Fit, "the result of model.fit(sample)")
+    data = fit.likelihood.data
+    columns = data[:_MOST_PANELS] if column is None else [_named(column, data, "column", "data columns")]
+    scenes = [scene_of(fit, variable, against, bins) for variable in columns]
+    ax = style.canvas(ax, (2.5 + 3.5 * len(scenes), 4.4 if pulls else 4.0))
+    if pulls and any(scene.pulls for scene in scenes):
+        panels = style.divided(ax, [3.6, 1], [1] * len(scenes), hspace=0.04)
+    else:
+        panels = style.divided(ax, [1], [1] * len(scenes)) if len(scenes) > 1 else np.array([[ax]])
+    for scene, (top, *bottom) in zip(scenes, panels.T, strict=True):
+        draw_data(top, scene, fit.point, log)
+        draw_model(top, scene, fit.point)
+        if scene.band is not None:
+            top.fill_between(
+                scene.grid, *scene.band, color=style.SKY, alpha=0.4, lw=0, label=r"$\pm 1\sigma$ band"
+            )
+        if bottom:
+            _draw_pulls(top, bottom[0], scene, fit.point)
+        if len(scenes) == 1:
+            style.legend(top, [*scene.remarks, *_results(fit)])
+        elif top is panels[0, -1] or scene.remarks:
+            style.legend(top, scene.remarks)
+    return panels[0] if len(scenes) > 1 else ax
+
+
+def scene_of(fit: Fit, variable: Variable, against: Any = None, bins: Any = None) -> Scene:
+    likelihood = fit.likelihood
+    if against is not None:
+        against = _named(against, likelihood.covariates, "against", "covariates").name
+    if bins is not None and (likelihood.curve is not None or against is not None):
+        raise ModelError("Data that are drawn against a covariate have no bins. Leave bins= out.")
+    if likelihood.curve is not None:
+        return regression_scene(fit, likelihood, variable, against)
+    if likelihood.covariates and bins is None and not likelihood.functions:
+        whole = distribution_of(fit)
+        if whole and any(
+            len(group) <= 2 and variable in group for _, group in independent_parts(whole.term, whole.data)
+        ):
+            return regression_scene(fit, whole, variable, against)
+    return histogram_scene(fit, variable, bins)
+
+
+def draw_data(ax: Axes, scene: Scene, point: Array, log: bool = False) -> None:
+    """The points, in a frame that also holds the model at `point` unless that runs away from them."""
+    x, y = scene.x, scene.y
+    errors = np.zeros(len(x)) if scene.errors is None else np.nan_to_num(scene.errors)
+    if len(x) > _MOST_BARS:
+        size = 2.5 if len(x) < 3000 else 1.0
+        ax.plot(x, y, ".", color=style.GREY, ms=size, mew=0, rasterized=True, label="data", zorder=0.9)
+    else:
+        sides = None
+        if scene.edges is not None and not scene.logarithmic:
+            widths = np.diff(scene.edges)
+            sides = widths / 2 if np.ptp(widths) > 0.01 * widths.max() else None
+        size = 4 if len(x) <= 40 else 2.5
+        ax.errorbar(x, y, errors, sides, "none", ecolor=style.INK, elinewidth=0.8, zorder=3)
+        ax.plot(x, y, "o", color=style.INK, ms=size, label="data", zorder=3, clip_on=log)
+    if scene.rug is not None:
+        foot = ax.get_xaxis_transform()
+        ax.vlines(scene.rug, 0, 0.04, transform=foot, color=style.VERMILION, lw=0.9, label="single values")
+    ax.set_xscale("log" if scene.logarithmic else "linear")
+    low, high = np.nanmin(y - errors), np.nanmax(y + errors)
+    line = y if scene.model is None else scene.model(point)
+    line = line[np.isfinite(line)].clip(*style.padded(low, high, 0.5, 0.5))
+    low, high = line.min(initial=low), line.max(initial=high)
+    if log:
+        if not np.any(y > 0):
+            raise ModelError(
+                "No point lies above zero, so a logarithmic axis would be empty. Leave log= out."
+            )
+        ax.set_yscale("log")
+        ax.set_ylim(*np.exp(style.padded(np.log(y[y > 0].min() / 2), np.log(high), 0.05, 0.15)))
+    elif scene.edges is not None:
+        ax.set_ylim(0, 1.25 * high)
+    else:
+        ax.set_ylim(*style.padded(low, high, 0.06, 0.15))
+    if scene.edges is not None:
+        ax.set_xlim(min(scene.edges[0], scene.grid[0]), max(scene.edges[-1], scene.grid[-1]))
+    for axis, whole in zip((ax.xaxis, ax.yaxis), scene.whole, strict=True):
+        if whole and axis.get_scale() == "linear":
+            style.whole_ticks(axis)
+    style.label_axes(ax, *scene.labels)
+
+
+def draw_model(ax: Axes, scene: Scene, point: Array, **look: Any) -> None:
+    if scene.model is not None:
+        marks = {} if scene.joined else {"linestyle": "none", "marker": "_", "ms": 9, "mew": 1.6}
+        look = {"color": style.BLUE, "lw": 1.6, "label": "fit"} | look | marks
+        ax.plot(scene.grid, scene.model(point), **look)
+
+
+def _draw_pulls(top: Axes, ax: Axes, scene: Scene, point: Array) -> None:
+    pulls = np.full(len(scene.x), np.nan) if scene.pulls is None else scene.pulls(point)
+    reach = max(2.9, 1.2 * np.abs(pulls[np.isfinite(pulls)]).max(initial=0))
+    ax.sharex(top)
+    ax.axhspan(-1, 1, color=style.PALE, lw=0, zorder=0)
+    ax.axhline(0, color=style.GREY, lw=0.8)
+    many = len(pulls) > _MOST_BARS
+    size = 3 if len(pulls) <= 40 else 2 if not many else 1
+    ax.plot(
+        scene.x,
+        pulls.clip(-reach, reach),
+        "o",
+        color=style.INK,
+        ms=size,
+        mew=0.5 * (not many),
+        rasterized=many,
+    )
+    ax.set_ylim(-reach, reach)
+    ax.locator_params(axis="y", nbins=3, steps=[1, 2, 4, 5, 10], symmetric=True)
+    style.label_axes(ax, scene.labels[0], "pull")
+    top.set_xlabel("")
+    top.tick_params(which="both", labelbottom=False)
+    top.xaxis.get_offset_text().set_visible(False)
+    top.figure.align_ylabels([top, ax])
+
+
+def _results(fit: Fit) -> list[str]:
+    names, values, errors = fit.objective.box.names, fit.values, fit.errors
+    listed = names if len(names) <= _MOST_LISTED else ()
+    lines = [
+        style.typeset(
+            fit.interval(name).estimate
+            if fit.position(name) in fit.peak.edges
+            else equation(maths(name), rounded(values[name], errors[name]))
+        )
+        for name in listed
+    ]
+    if has_goodness(fit) and fit.gof.ndof > 0:
+        chi2 = rounded(float(f"{fit.gof.chi2:.1f}")).latex
+        lines.append(rf"$\chi^2/\mathrm{{ndof}} = {chi2}/{fit.gof.ndof}$")
+    return lines
+
+
+def _named(name: Any, variables: tuple[Variable, ...], option: str, kind: str) -> Variable:
+    for variable in variables:
+        if variable.name == str(name):
+            return variable
+    names = ", ".join(variable.name for variable in variables)
+    mend = f"Choose from {names}." if names else f"It has none, so leave {option}= out."
+    raise ModelError(f"{option} is {str(name)[:40]!r}, which is not among the model's {kind}. {mend}")

@@ -1,0 +1,113 @@
+"""ln L in one parameter, with its parabola, the drop lines and the interval."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from symfit_ml.fitting.fit import Fit
+from symfit_ml.fitting.levels import level_of, percent
+from symfit_ml.fitting.profiles import Profile
+from symfit_ml.plot import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Ordinate(NamedTuple):
+    """What is drawn upwards, as a multiple of the drop in ln L."""
+
+    factor: int
+    symbol: str
+    label: str
+
+
+def profile(
+    fit: Fit, name: Any = None, ax: Axes | None = None, *, nsigma: float = 2.5, negative: bool = False
+) -> Axes:
+    r"""Draw ln L in one parameter, the others profiled, with its parabola and the one-sigma interval.
+
+    A least-squares fit shows chi^2 instead.
+
+    Parameters
+    ----------
+    name
+        The parameter. It may be left out if only one is free.
+    nsigma
+        How far to go: to a drop of nsigma^2/2. Each whole number of sigma gets a line.
+    negative
+        Draw -ln L, with its minimum.
+
+    Examples
+    --------
+    >>> import symfit_ml as sf
+    >>> lifetime = sf.Model("-t/tau - log(tau)", data="t >= 0").fit([0.5, 1.5, 2.0, 4.0])
+    >>> print(sf.plot.profile(lifetime, "tau").get_xlabel())
+    $\tau$
+    """
+    style.require(fit, Fit, "the fit itself, and the name of a parameter")
+    found = fit.profile(name, nsigma, points=121)
+    ax, level, ordinate = style.canvas(ax), found.interval.level, ordinate_of(fit, negative)
+    draw_profile(ax, fit, found, nsigma, ordinate)
+    drops, probabilities = np.transpose([level_of(k, None, 1, level.ndof) for k in range(1, 6)])
+    heights = ordinate.factor * drops[: int(nsigma)]
+    for height in heights:
+        ax.axhline(height, color=style.GREY, lw=0.7, ls=":")
+    words = [f"{height:+.3g}".replace("-", "−") for height in heights]
+    if level.probability is not None:
+        words = [f"{word}\n{percent(p)}" for word, p in zip(words, probabilities, strict=False)]
+    side = ax.secondary_yaxis("right")
+    side.set_ticks(heights, words, fontsize="small")
+    side.tick_params(direction="in", labelcolor=style.GREY)
+    if level.probability is not None and len(heights):
+        kind = "exact" if level.exact else "asymptotic"
+        side.set_ylabel(f"{kind} probability", fontsize="small", color=style.GREY)
+    ax.tick_params(right=False)
+    style.legend(ax, loc="lower center" if ordinate.factor > 0 else "upper center", ncols=2)
+    return ax
+
+
+def ordinate_of(fit: Fit, negative: bool = False) -> Ordinate:
+    curve, objective = fit.likelihood.curve, fit.objective
+    squares = curve is not None and not curve.sigma.has(*fit.likelihood.parameters)
+    if squares or getattr(objective, "statistic", "poisson") != "poisson":
+        return Ordinate(2, r"$\chi^2$", r"$\chi^2 - \chi^2_\mathrm{min}$")
+    if negative:
+        return Ordinate(1, r"$-\ln L$", r"$\ln L_\mathrm{max} - \ln L$")
+    return Ordinate(-1, r"$\ln L$", r"$\ln L - \ln L_\mathrm{max}$")
+
+
+def draw_profile(ax: Axes, fit: Fit, found: Profile, nsigma: float, ordinate: Ordinate) -> None:
+    """The curve out to `nsigma`, its parabola, the interval, and any limit that is in sight."""
+    interval, box, index = found.interval, fit.objective.box, fit.position(found.name)
+    deepest, factor = level_of(nsigma, None, 1, interval.level.ndof)[0], ordinate.factor
+    label = f"profile of {ordinate.symbol}" if len(box.names) > 1 else ordinate.symbol
+    ax.plot(found.grid, factor * found.drop, color=style.BLUE, lw=1.8, label=label)
+    left, right = found.grid[[0, -1]]
+    if np.isfinite(found.parabola).all():
+        steps = np.sqrt(2 * deepest) * np.linspace(-1, 1, 101)
+        grid = interval.value + np.sqrt(fit.peak.covariance[index, index]) * steps
+        ax.plot(grid, factor * steps**2 / 2, color=style.VERMILION, lw=1.3, ls="--", label="parabola")
+        left, right = np.clip(
+            [min(left, grid[0]), max(right, grid[-1])], *style.padded(left, right, 0.3, 0.3)
+        )
+    left, right = max(left, box.low[index]), min(right, box.high[index])
+    limited = left == box.low[index], right == box.high[index]
+    left, right = style.padded(left, right, *(0.1 if side else 0.02 for side in limited))
+    inside = np.linspace(*np.clip(list(interval), *found.grid[[0, -1]]), 100)
+    heights = factor * np.interp(inside, found.grid, np.minimum(found.drop, deepest))
+    result = style.typeset(interval.estimate)
+    ax.fill_between(inside, heights, factor * deepest, color=style.SKY, alpha=0.3, lw=0, label=result)
+    ax.plot(interval.value, 0, "o", color=style.BLUE, ms=4, zorder=3)
+    words = "$L = 0$" if index in box.support else "out of range"
+    for start, end in ((left, box.low[index]), (box.high[index], right)):
+        if start < end:
+            ax.axvspan(
+                start, end, facecolor="white", edgecolor="0.7", hatch="///", lw=0.8, label=words, zorder=2
+            )
+            words = ""
+    ax.set(xlim=(left, right), ylim=sorted([factor * deepest, -factor * 0.27 * deepest]))
+    style.label_axes(ax, style.typeset(found.name), ordinate.label)
+    ax.locator_params(axis="x", nbins=7)
+    ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick / factor <= deepest])

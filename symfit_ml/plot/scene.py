@@ -1,0 +1,87 @@
+"""A comparison of data with a model, worked out and ready to be drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.symbolic.normalisation import normalised
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+Prediction = Callable[[Array], Array]
+"""Numbers as a function of the free parameters."""
+
+_STEP = 1e-3
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Points with their errors, and what the model says about them at any values of the parameters.
+
+    Attributes
+    ----------
+    grid, model
+        The model's line. Without a model, `remarks` say why.
+    pulls
+        One for each point.
+    band
+        The lower and upper end of the one-sigma band on the grid.
+    edges
+        Those of the bins, if the points are counts.
+    rug
+        The observations behind the counts, if they are few.
+    joined
+        False if the model is known only at the points, and no line may join them.
+    whole
+        Whether x, and whether y, takes only whole numbers.
+    """
+
+    x: Array
+    y: Array
+    errors: Array | None
+    labels: tuple[str, str]
+    grid: Array
+    model: Prediction | None = None
+    pulls: Prediction | None = None
+    band: tuple[Array, Array] | None = None
+    edges: Array | None = None
+    rug: Array | None = None
+    joined: bool = True
+    logarithmic: bool = False
+    whole: tuple[bool, bool] = (False, False)
+    remarks: tuple[str, ...] = ()
+
+
+def propagated(fit: Fit, model: Prediction) -> tuple[Array, Array] | None:
+    """The model's error by linear propagation. A parameter on an edge has no error, and counts as fixed."""
+    errors = np.sqrt(np.nan_to_num(fit.peak.covariance.diagonal()))
+    if not errors.any():
+        return None
+    units = np.where(errors > 0, errors, 1.0)
+    variances, axes = np.linalg.eigh(np.nan_to_num(fit.peak.covariance) / units / units[:, None])
+    steps = _STEP * (errors[:, None] * axes * np.sqrt(np.abs(variances))).T[variances > 0]
+    centre = model(fit.point)
+    slopes = [(model(np.clip(fit.point + step, *fit.objective.box.inner)) - centre) / _STEP for step in steps]
+    width = np.hypot.reduce([0 * centre, *slopes], axis=0)
+    return centre - width, centre + width
+
+
+def distribution_of(fit: Fit) -> Likelihood | None:
+    """The fitted likelihood if it gives the distribution of the data.
+
+    One that ends in "+ const" does if it is normalised without that; with censored data it is not.
+    """
+    if fit.likelihood.complete:
+        return fit.likelihood
+    try:
+        return normalised(replace(fit.likelihood, complete=True), False)
+    except ModelError:
+        return None

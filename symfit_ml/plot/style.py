@@ -1,0 +1,100 @@
+"""What all the figures share: their colours, their axes and the way they write symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symfit_ml.errors import ModelError
+from symfit_ml.fitting.display import maths
+from symfit_ml.notation.rounding import Rounded
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# From Okabe and Ito's palette for colour-blind readers. Lines that share a panel also differ in their dashes.
+BLUE, VERMILION, GREEN, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9"
+INK, GREY, PALE = "#000000", "#666666", "#E6E6E6"
+SERIES = ((BLUE, "-"), (VERMILION, "--"), (GREEN, "-."), (PURPLE, ":"))
+
+
+def typeset(formula: Any) -> str:
+    """A name, an expression or a rounded number as a label; plain text if Matplotlib cannot set it."""
+    from matplotlib.mathtext import MathTextParser
+
+    cell = formula if isinstance(formula, Rounded) else maths(formula)
+    try:
+        MathTextParser("path").parse(f"${cell.latex}$")
+    except ValueError:
+        return literal(cell.text)
+    return f"${cell.latex}$"
+
+
+def literal(words: str) -> str:
+    """Words that Matplotlib will not take for mathematics."""
+    return words.replace("$", r"\$")
+
+
+def require(given: Any, kind: type, example: str) -> None:
+    if not isinstance(given, kind):
+        raise ModelError(f"This plot shows a {kind.__name__}, not a {type(given).__name__}. Pass {example}.")
+
+
+def canvas(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
+    """The given axes, or those of a new figure. Only the latter goes through pyplot."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    from matplotlib.axes import Axes
+
+    if not isinstance(ax, Axes):
+        raise ModelError(f"ax is a {type(ax).__name__}. Pass one Matplotlib Axes, or leave ax= out.")
+    return ax
+
+
+def divided(ax: Axes, heights: Sequence[float], widths: Sequence[float], **spacing: float) -> Any:
+    """A grid of axes in the place of `ax`, which becomes the first of them."""
+    figure, place = ax.figure, ax.get_subplotspec()
+    if place is None:
+        left, bottom, right, top = ax.get_position().extents
+        place = figure.add_gridspec(left=left, bottom=bottom, right=right, top=top)[0]
+    cells = place.subgridspec(
+        len(heights), len(widths), height_ratios=heights, width_ratios=widths, **spacing
+    )
+    ax.set_subplotspec(cells[0])
+    others = [figure.add_subplot(cells[k]) for k in range(1, len(heights) * len(widths))]
+    return np.array([ax, *others], object).reshape(len(heights), len(widths))
+
+
+def label_axes(ax: Axes, x: str, y: str) -> None:
+    from matplotlib.ticker import ScalarFormatter
+
+    ax.set(xlabel=x, ylabel=y)
+    ax.tick_params(which="both", direction="in", top=True, right=True)
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_useMathText(True)
+            formatter.set_powerlimits((-3, 6))
+
+
+def whole_ticks(axis: Any) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def legend(ax: Axes, remarks: Sequence[str] = (), **placing: Any) -> None:
+    """The labelled artists, then lines of text with no symbol beside them."""
+    from matplotlib.lines import Line2D
+
+    handles, labels = ax.get_legend_handles_labels()
+    handles += [Line2D([], [], linestyle="none") for _ in remarks]
+    ax.legend(handles, [*labels, *remarks], fontsize="small", edgecolor="none", labelspacing=0.3, **placing)
+
+
+def padded(low: float, high: float, below: float = 0.05, above: float = 0.05) -> tuple[float, float]:
+    span = high - low or abs(high) or 1.0
+    return low - below * span, high + above * span
