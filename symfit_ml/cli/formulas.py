@@ -42,7 +42,11 @@ def estimators(model: Model) -> Iterator[Finding]:
         "equations": [text(equation, columns) for equation in solution.equations],
         "conditions": [text(condition, columns) for condition in solution.conditions],
     }
-    yield Finding("Estimator" + "s" * (len(model.parameters) > 1), _printed(solution), data)
+    lines = str(solution).splitlines()
+    if any(len(line) > 2 * _READABLE and line.endswith("= 0") for line in lines):
+        lines = [line for line in lines if not line.endswith("= 0")]
+        lines.append("The equations to solve are too long to show here; --json lists them.")
+    yield Finding("Estimator" + "s" * (len(model.parameters) > 1), _printed("\n".join(lines)), data)
 
 
 def _bound_formula(model: Model, fit: Fit | None) -> sp.Matrix | None:
@@ -75,5 +79,7 @@ def bound(model: Model, fit: Fit | None) -> Iterator[Finding]:
 
 def verdicts(problem: Problem) -> Iterator[Finding]:
     if formulas := problem.listed("estimators"):
-        table = problem.free_model.compare_estimators(formulas, **problem.given("target"))
+        from symfit_ml.fitting.estimators import compare_estimators
+
+        table = compare_estimators(problem.free_model, formulas, **problem.given("target"))
         yield Finding("Estimators compared", [table.summary()], {"verdicts": table.to_dict()})

@@ -22,6 +22,10 @@ _WIDTHS = (
 )
 
 
+def _tokens(latex: str) -> list[str]:
+    return _TOKEN.findall(" ".join(latex.split()))
+
+
 def _groups(tokens: list[str]) -> Iterator[list[str]]:
     """Single tokens, and whole brackets or environments with what they hold."""
     depth, group = 0, []
@@ -100,15 +104,29 @@ def _rows(tokens: list[str]) -> list[str]:
     return ["".join(row).strip() for row in rows]
 
 
+def _folded_rows(tokens: list[str]) -> list[str]:
+    if _width(tokens) <= PAGE_WIDTH:
+        return ["".join(tokens)]
+    statements = [[token for token in part if token not in _GAPS] for part in _split(tokens, {r"\qquad"})]
+    return [row for statement in statements for row in _rows(statement)]
+
+
 def folded(latex: str) -> str:
     """The formula as it is if it fits, else broken at gaps, then at relations, then between terms.
 
     >>> folded("f = a + b"), folded("f = " + " + ".join("a" * 30)).count("&")
     ('f = a + b', 2)
     """
-    tokens = _TOKEN.findall(" ".join(latex.split()))
-    if _width(tokens) <= PAGE_WIDTH:
-        return "".join(tokens)
-    statements = [[token for token in part if token not in _GAPS] for part in _split(tokens, {r"\qquad"})]
-    rows = [row for statement in statements for row in _rows(statement)]
-    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+    tokens = _tokens(latex)
+    rows = _folded_rows(tokens)
+    return (
+        rows[0]
+        if rows == ["".join(tokens)]
+        else "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+    )
+
+
+def fits_page(latex: str, rows: int = 1) -> bool:
+    """Whether the formula can be broken into at most so many rows, with none too wide."""
+    broken = _folded_rows(_tokens(latex))
+    return len(broken) <= rows and all(_width(_tokens(row)) <= PAGE_WIDTH + _WIDTHS["&"] for row in broken)

@@ -14,7 +14,7 @@ import pytest
 from symfit_ml import SymfitMLError
 from symfit_ml.explaining import blocks as b
 from symfit_ml.explaining.document import Document
-from symfit_ml.explaining.folding import folded
+from symfit_ml.explaining.folding import fits_page, folded
 from symfit_ml.explaining.saving import write_whole
 
 TITLE = r"100% & $5 <b>_x_</b> \input{a} #1 $6 [a](b)"
@@ -134,6 +134,9 @@ def test_folding_loses_nothing_and_leaves_short_formulas_alone():
     assert folded("a = " + SQUARE) == "a = " + SQUARE
     assert folded(WIDE).count(SQUARE) == 12
     assert folded(WIDE).count(r"\\") == 2
+    assert fits_page(WIDE, rows=3)
+    assert not fits_page(WIDE, rows=2)
+    assert not fits_page(rf"\frac{{{WIDE}}}{{2}}", rows=9)
 
 
 def test_an_input_is_not_written_over_under_any_name(tmp_path):
