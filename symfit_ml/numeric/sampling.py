@@ -179,7 +179,11 @@ class _Source:
 
     @cached_property
     def _envelope(self) -> Envelope:
-        return envelope(self._density(0, _BATCH))
+        if len(self.kinds) > 1:
+            return envelope(self._density(0, _BATCH))
+        return _lone_envelope(
+            self.group, tuple((symbol, value.item()) for symbol, value in self.values.items())
+        )
 
     @cached_property
     def _gaussian(self) -> tuple[Array, Array]:
@@ -196,6 +200,14 @@ class _Source:
             )
         covariance = np.linalg.inv(precision)
         return (covariance @ table[:, :size, None])[:, :, 0], np.linalg.cholesky(covariance)
+
+
+@lru_cache(maxsize=16)
+def _lone_envelope(group: _Group, values: tuple[tuple[sp.Symbol, float], ...]) -> Envelope:
+    """Kept, so that samples drawn one by one, or studies at several sizes, share it."""
+    return envelope(
+        Density(group.term, group.data, {symbol: np.array([value]) for symbol, value in values}, 1)
+    )
 
 
 def sampler(likelihood: Likelihood, truth: Any, n: Any = None) -> Sampler:

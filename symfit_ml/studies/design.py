@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -29,7 +29,7 @@ from symfit_ml.numeric.unbinned import Unbinned
 Method = Literal["likelihood", "poisson", "pearson", "neyman"]
 
 _BATCH_VALUES = 2**19  # Values in one column of a batch, which bound the memory of a study.
-_BATCH_TOYS = 2500
+_BATCH_TOYS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,7 @@ class Design:
     fixed: Mapping[str, float]
     method: Method = "likelihood"
     edges: Array | None = None
+    start: Mapping[str, float] = field(default_factory=dict)
     drop: float = 0.5
     probability: float = 0.0
     estimator: sp.Expr | Callable[[Sample], float] | None = None
@@ -107,7 +108,11 @@ class Design:
 
     def fit(self, sample: Sample, start: Mapping[str, float] | None = None) -> Fit:
         """The fit that a user would make of one toy."""
-        options: dict[str, Any] = {"start": start, "fixed": self.fixed, "extended": self.fits_total}
+        options: dict[str, Any] = {
+            "start": start or self.start,
+            "fixed": self.fixed,
+            "extended": self.fits_total,
+        }
         if self.edges is None:
             return self.model.fit(sample, **options)
         known = {variable.name: sample[variable.name] for variable in self.model.likelihood.known}
@@ -115,6 +120,14 @@ class Design:
         return self.model.fit_histogram(
             histogram, self.method, known=known | dict(sample.functions), **options
         )
+
+    def scatter(self, sample: Sample, points: Array) -> Array:
+        """(s/sigma)^2 if a curve's error is estimated: toys are fitted at the true sigma, then rescaled."""
+        likelihood, curve = self.likelihood, self.likelihood.curve
+        if curve is None or self.ndof is None:
+            return np.ones(len(points))
+        chi2 = likelihood.total(((likelihood.data[0].symbol - curve.mean) / curve.sigma) ** 2)
+        return np.asarray(evaluate(chi2, sample, dict(zip(self.truth, points.T, strict=True))) / self.ndof)
 
     def _counts(self, sample: Sample) -> Array:
         """Like `numpy.histogram`, along the last axis."""
@@ -128,7 +141,15 @@ class Design:
 
 
 def fit_design(
-    model: Model, source: Sampler, seed: int, method: Any, bins: Any, extended: bool, fixed: Any, level: Any
+    model: Model,
+    source: Sampler,
+    seed: int,
+    method: Any,
+    bins: Any,
+    extended: bool,
+    start: Any,
+    fixed: Any,
+    level: Any,
 ) -> Design:
     """The design of a study of fits. `level` is the pair (nsigma, cl)."""
     if method not in get_args(Method):
@@ -141,11 +162,14 @@ def fit_design(
         source = sampler(
             likelihood, {**source.truth, **source.truth.functions, str(likelihood.expected_size): source.size}
         )
-    likelihood, _, fixed = checked_options(likelihood, None, fixed, None)
+    if isinstance(start, Mapping):  # The truth may serve as the start, with all else that it holds.
+        others = {v.name for v in likelihood.known + likelihood.covariates} | set(source.truth.functions)
+        start = {name: value for name, value in start.items() if str(name) not in others}
+    likelihood, start, fixed = checked_options(likelihood, start, fixed, None)
     if not likelihood.params:
         raise ModelError("Every parameter is fixed, so the toys would have nothing to estimate.")
     truth = {variable.name: source.truth[variable.name] for variable in likelihood.params}
-    design = Design(model, source, likelihood, truth, seed, fixed, method, edges)
+    design = Design(model, source, likelihood, truth, seed, fixed, method, edges, start)
     if edges is not None and design.fits_total and (total := str(likelihood.expected_size)) in truth:
         truth[total] *= _share_inside(design, edges)
     if design.ndof is not None and design.ndof < 1:

@@ -135,6 +135,11 @@ def _toy_notes(study: Study) -> list[str]:
             f"The figures leave out the {study.failed} failed toys, which may bias them. Toy {index}: "
             f"{reason}"
         )
+    if unsearched := int(study.outcome.unsearched.sum()):
+        notes.append(
+            f"{unsearched} toys were fitted from the true values alone, once a full search of the most "
+            "doubtful ones had stopped finding rival maxima."
+        )
     if study.at_boundary:
         notes.append("An estimate on a boundary has no error, so it counts in every figure but the pulls.")
     return notes

@@ -15,6 +15,7 @@ from symfit_ml.fitting.model import Model
 from symfit_ml.numeric.sampling import sampler, whole_number
 from symfit_ml.studies.batches import Outcome, run_batch
 from symfit_ml.studies.design import Design, Method, estimator_design, fit_design
+from symfit_ml.studies.refits import Work
 from symfit_ml.studies.study import Scan, Study
 
 MAX_TOYS = 10_000_000
@@ -31,6 +32,7 @@ def simulate(
     method: Method = "likelihood",
     bins: Any = None,
     extended: bool = False,
+    start: Mapping[str, float] | None = None,
     fixed: Mapping[str, float] | None = None,
     estimator: Any = None,
     target: Any = None,
@@ -54,8 +56,8 @@ def simulate(
         the edges `bins`.
     extended
         Draw each size from a Poisson distribution with the mean `n`, and fit the total too.
-    fixed
-        Parameters that every fit holds at these values.
+    start, fixed
+        As in `Model.fit`, for every toy. With ``start=truth`` no toy is searched for a higher maximum.
     estimator, target
         Instead of a fit, a formula such as ``"median(x)"`` or a function of one sample, and the function
         of the parameters that it estimates.
@@ -92,12 +94,14 @@ def simulate(
             raise ModelError(
                 'A target needs an estimator. For a function of the fit, write estimator="1/tau_hat".'
             )
-        designs = [fit_design(model, s, seed, method, bins, extended, fixed, (nsigma, cl)) for s in sources]
+        designs = [
+            fit_design(model, s, seed, method, bins, extended, start, fixed, (nsigma, cl)) for s in sources
+        ]
     else:
-        if method != "likelihood" or bins is not None or extended or fixed or nsigma or cl:
+        if method != "likelihood" or bins is not None or extended or start or fixed or nsigma or cl:
             raise ModelError(
-                "An estimator takes the place of the fit, so method, bins, extended, fixed, nsigma and cl do "
-                "not apply. Leave them out."
+                "An estimator takes the place of the fit, so method, bins, extended, start, fixed, nsigma "
+                "and cl do not apply. Leave them out."
             )
         designs = [estimator_design(model, source, seed, estimator, target) for source in sources]
 
@@ -114,8 +118,10 @@ def simulate(
 def _run(design: Design, toys: int, executor: Executor | None, bar: Any) -> Study:
     firsts = range(0, toys, design.batch_size)
     tasks = range(len(firsts)), [min(design.batch_size, toys - first) for first in firsts]
-    if executor is None:
-        results = map(partial(run_batch, design, tick=bar.update), *tasks)
+    results: Iterable[Outcome]
+    if executor is None or len(firsts) == 1:
+        # A lone batch shares out its full fits instead, which are what takes time.
+        results = map(partial(run_batch, design, work=Work(executor, bar.update)), *tasks)
     else:
         results = executor.map(partial(run_batch, design), *tasks)
     outcomes, done = [], bar.n
@@ -127,5 +133,4 @@ def _run(design: Design, toys: int, executor: Executor | None, bar: Any) -> Stud
     failures = {
         first + k: why for first, o in zip(firsts, outcomes, strict=True) for k, why in o.failures.items()
     }
-    values, errors, covered, at_boundary = arrays
-    return Study(design, Outcome(values, errors, covered, at_boundary, failures))
+    return Study(design, Outcome._make([*arrays, failures]))

@@ -1,0 +1,50 @@
+"""The full fit, toy by toy, for those that a batch cannot settle."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+
+from symfit_ml.errors import SymfitMLError
+from symfit_ml.likelihood.sample import Sample
+from symfit_ml.numeric.arms import Rows
+from symfit_ml.numeric.peak import Peak
+from symfit_ml.numeric.sampling import toy
+from symfit_ml.studies.design import Design
+
+SAME_HEIGHT = 1e-5
+_TASK = 16  # Fits in one task of an executor, to spread the cost of sending it.
+
+
+@dataclass(frozen=True)
+class Work:
+    """Who does the slow part of a batch, and what to call as each of its toys is done."""
+
+    executor: Executor | None = None
+    tick: Callable[[], object] = lambda: None
+
+
+def full_fits(design: Design, batch: Sample, toys: Rows, work: Work) -> Iterator[Peak | str]:
+    """For each of these toys, its maximum or the reason why it has none."""
+    size, spread = (1, map) if work.executor is None else (_TASK, work.executor.map)
+    tasks = ([toy(batch, k) for k in toys[first : first + size]] for first in range(0, len(toys), size))
+    for peaks in spread(partial(_fit_each, design), tasks):
+        for peak in peaks:
+            work.tick()
+            yield peak
+
+
+def _fit_each(design: Design, samples: list[Sample]) -> list[Peak | str]:
+    return [_fit(design, sample) for sample in samples]
+
+
+def _fit(design: Design, sample: Sample) -> Peak | str:
+    try:
+        peak = design.fit(sample).peak
+        if peak.notes and not design.start:
+            # Of equal maxima, such as swapped components, take the one that is labelled like the truth.
+            near = design.fit(sample, design.truth).peak
+            peak = replace(near, rivals=peak.rivals) if near.value >= peak.value - SAME_HEIGHT else peak
+    except SymfitMLError as error:
+        return str(error)
+    return replace(peak, covariance=peak.covariance / design.scatter(sample, peak.point[None]))
