@@ -105,6 +105,8 @@ def contour_of(
                 notes.append(
                     f"The line runs along the limit {name} = {limit:.6g}, where ln L has dropped by less."
                 )
+        if (np.ptp(line[:, k]) < (1 - 8 / points) * np.ptp(ends[:, k])) and not unbounded.any():
+            notes.append(f"The line falls short of the interval of {name}: a part of the region is missing.")
     for point, height in peak.rivals:
         if height > floor and not _encloses(line, point[held]):
             at = ", ".join(f"{name} = {x:.6g}" for name, x in zip(names, point[held], strict=True))

@@ -45,9 +45,11 @@ def nesting(null: Fit, full: Fit) -> Nesting:
         full.histogram is None and full.likelihood.curve is None and not full.likelihood.expected_size
     )
 
+    may_differ = is_density and null.model != full.model
+
     def mismatch(point: Array) -> Array:
-        difference = np.nan_to_num(predicted(point) - wanted, nan=1e30, posinf=1e30, neginf=-1e30)
-        return np.asarray(np.clip(difference - is_density * difference.mean(), -1e30, 1e30) / unit)
+        difference = np.fmax(np.fmin(predicted(point) - wanted, 1e30), -1e30)
+        return np.asarray((difference - may_differ * np.clip(difference.mean(), -1e4, 1e4)) / unit)
 
     def matches(point: Array) -> bool:
         return bool(np.abs(mismatch(np.clip(point, *box.inner))).max() < _SAME)
@@ -70,7 +72,7 @@ def nesting(null: Fit, full: Fit) -> Nesting:
             idle.append(name)
         elif any(matches(np.where(axis, end, point)) for end in ends):
             on_edge.append(name)
-    offset = np.mean(predicted(np.clip(point, *box.inner)) - wanted) if is_density else 0.0
+    offset = np.mean(predicted(np.clip(point, *box.inner)) - wanted) if may_differ else 0.0
     return Nesting(float(offset), tuple(on_edge), tuple(idle))
 
 

@@ -137,9 +137,14 @@ class BinIntegrals:
                 totals += done
             scale = new_scale
             errors = np.abs(sums[: 1 + points.shape[1], 1])
-            rough = self._rough(errors, totals, keys, owner, self.tolerance * 1.5**depth + 8 * grain / length)
+            tolerance = self.tolerance * 1.5**depth + 8 * grain / length
+            rough = self._rough(errors, totals, keys, owner, tolerance)
             if not 0 < np.count_nonzero(rough) <= _MOST_ROUGH * count:
                 break
+            # A peak or a pole on an end node inflates its bin, and must not excuse the other panels there.
+            certain = _gathered(np.abs(np.abs(sums[: len(errors), 0]) - errors), keys, count, bins)
+            certain += 0.0 if done is None else np.abs(done[: len(errors)])
+            rough = self._rough(errors, certain, keys, owner, tolerance)
             for end, order in ((left, slice(None)), (right, slice(None, None, -1))):
                 tried = rough.nonzero()[0]
                 distance = np.abs(x[order, tried] - end[tried])

@@ -63,7 +63,7 @@ def trace(region: Region, start: Array, points: int) -> Array:
     upward = np.linalg.solve(region.axes, [0.0, 1.0])
     heading, bend, turned = math.atan2(upward[1], upward[0]), 0.0, 0.0
     for _ in range(200 * points):
-        if turned > 0.9 * math.pi and math.dist(here, first) <= 1.2 * chord:
+        if turned > 1.5 * math.pi and math.dist(here, first) <= 1.2 * chord + 2 * _SHORTEST_CHORD:
             return region.parameters(np.array(line))
         anchor = region.path.last
         turn = _turn(region, here, chord, heading, bend * chord)
@@ -72,7 +72,7 @@ def trace(region: Region, start: Array, points: int) -> Array:
             continue
         if math.isnan(turn):
             break
-        heading, turned = heading + turn, turned + turn
+        heading, turned = heading + turn, turned + turn * (len(line) > 1)
         here = here + chord * np.array([math.cos(heading), math.sin(heading)])
         line.append(here)
         bend = turn / chord if abs(turn) <= 1.5 * turn_per_step else 0.0

@@ -1,4 +1,4 @@
-"""Where a function of one variable first falls through zero, in as few evaluations as its derivatives allow."""
+"""Where a function of one variable first falls through zero, in few evaluations if it has derivatives."""
 
 import math
 from collections.abc import Callable
@@ -43,7 +43,7 @@ def crossing(
     >>> round(distance, 5), end
     (1.25992, 'drop')
     """
-    gap, slope, curvature = start
+    gap, slope, curvature = map(float, start)
     t = inside = 0.0
     outside = beyond = last_step = step_before = fall = math.inf
     previous, previous_gap, levelled = 0.0, gap, 0
@@ -81,7 +81,7 @@ def crossing(
             target = min(t + min(step if step < longest else longest, stride), reach)
 
         previous, previous_gap, t = t, gap, target
-        gap, slope, curvature = height(t)
+        gap, slope, curvature = map(float, height(t))
         if gap >= 0:
             inside = t
         else:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.crossing import End, Height, crossing
 from symfit_ml.numeric.objective import Derivatives, Objective
@@ -20,7 +21,7 @@ from symfit_ml.numeric.profile import refuse_higher, section
 Function = Callable[[Array], tuple[Any, Array, Array]]
 """g with its gradient and Hessian, at one point or at a batch of points."""
 
-_RUNAWAY = 1e9
+_RUNAWAY = 1e4
 
 
 @dataclass
@@ -76,14 +77,14 @@ def function_end(
     nearby = np.clip(nearby, box.low, box.high)
     moves = np.nan_to_num(side * (function(nearby)[0] - origin), posinf=0.0, neginf=0.0)
     first = math.sqrt(max(2 * drop * slopes @ peak.covariance @ slopes, 0.0))
-    inside, reached, force = peak.point, 0.0, 0.0
+    inside, reached, force, shortfall = peak.point, 0.0, 0.0, drop
     if not first > 1e-3 * np.abs(moves).max():
         first = float(np.abs(moves).max()) or 1.0
         if np.isfinite(peak.covariance).all():
             inside = nearby[moves.argmax()]
 
     def height(t: float) -> Height:
-        nonlocal inside, reached, force
+        nonlocal inside, reached, force, shortfall
         point, pull, missed = inside, force, math.inf
         slack = 0.1 * (min(first, t) + reached) / math.sqrt(2 * drop)
         for _ in range(8):
@@ -93,6 +94,7 @@ def function_end(
             refuse_higher(objective, peak, point, value)
             pull, missed, missed_before = (target - distance) / slack**2, t - distance, missed
             arrived = abs(missed) <= 1e-4 * t
+            shortfall = value - level if arrived else drop
             if value >= level and distance > reached:
                 inside, reached, force = point, distance, pull if arrived else 0.0
             if arrived:
@@ -104,10 +106,18 @@ def function_end(
         return value - level, math.nan, math.nan
 
     distance, end = crossing(height, (drop, math.nan, math.nan), first)
-    if reached > _RUNAWAY * first and end != "drop":
+    if end == "drop" and abs(shortfall) < 0.1 * drop:
+        return float(origin + side * distance), end
+    if reached > _RUNAWAY * first:
         return side * math.inf, "open"
-    if end == "open":
-        # Beyond the largest value that g can take, the spring stretches and ln L stays where it was.
-        followed = force > 0
-        return (side * math.inf, end) if followed else (float(origin + side * reached), "limit")
-    return float(origin + side * distance), end
+    # Otherwise g must have reached the largest value that it can take.
+    rates = side * function(inside)[1]
+    room = np.where(rates > 0, box.high - inside, inside - box.low)
+    if objective.kinked or np.abs(rates) @ np.minimum(room, steps) < 0.01 * first:
+        return float(origin + side * reached), "limit"
+    if end == "open" and force > 0:
+        return side * math.inf, end
+    raise ModelError(
+        f"The profile of this function could not be followed beyond {origin + side * reached:.6g}. "
+        "Try a lower level, or make the function a parameter with model.reparametrise."
+    )

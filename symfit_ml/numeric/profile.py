@@ -10,7 +10,7 @@ import numpy as np
 from symfit_ml.errors import NoUniqueMaximumError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.crossing import End, Height, crossing
-from symfit_ml.numeric.local import local_maximum
+from symfit_ml.numeric.local import local_maximum, typical
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.peak import Peak
 
@@ -36,12 +36,14 @@ class Section(NamedTuple):
 def section(objective: Objective, held: Sequence[int], start: Array) -> Section:
     """Maximise over the parameters that are not `held`, from `start`; one evaluation if that is close."""
     held = list(held)
-    box, point, best = objective.box, start, -math.inf
+    low, high = objective.box.inner
+    point = start = np.minimum(np.maximum(start, low), high)
+    best = -math.inf
     for _ in range(0 if objective.kinked else _NEWTON_STEPS):
         here = objective.derivatives(point)
         if not here.value > best or (found := _quadratic_section(objective, held, point, here)) is None:
             break
-        start, best, point = point, here.value, np.clip(found.point, box.low, box.high)
+        start, best, point = point, here.value, np.minimum(np.maximum(found.point, low), high)
         if found.value - best <= _NEGLIGIBLE_GAIN and np.array_equal(point, found.point):
             return found
 
@@ -64,11 +66,11 @@ def _quadratic_section(
     objective: Objective, held: list[int], point: Array, here: Derivatives
 ) -> Section | None:
     """The section of the quadratic model at `point`, or None if that has no maximum."""
-    box, gradient, hessian = objective.box, here.gradient, here.hessian
-    blocked = ((point <= box.low) & ~(gradient > 0)) | ((point >= box.high) & ~(gradient < 0))
+    (low, high), gradient, hessian = objective.box.inner, here.gradient, here.hessian
+    blocked = ((point <= low) & ~(gradient > 0)) | ((point >= high) & ~(gradient < 0))
     blocked[held] = True
     free = np.flatnonzero(~blocked)
-    order = np.concatenate([free, held])
+    order = np.array([*free, *held], np.intp)
     f, gradient, hessian = len(free), gradient[order], hessian[order[:, None], order]
     if not (np.isfinite(hessian).all() and np.isfinite(gradient).all() and math.isfinite(here.value)):
         return None
@@ -100,7 +102,7 @@ def _possible_point(objective: Objective, held: Array, start: Array) -> tuple[Ar
     draws = objective.draw(96, rng)
     spread = np.median(np.abs(draws - start), axis=0)
     nearby = start + spread * rng.normal(size=draws.shape) * np.geomspace(1e-3, 1e2, len(draws))[:, None]
-    points = np.clip(np.concatenate([nearby, draws]), objective.box.low, objective.box.high)
+    points = np.clip(np.concatenate([nearby, draws]), *objective.box.inner)
     points = np.where(held, start, points)
     values = objective.value(points)
     best = int(np.argmax(values))
@@ -132,7 +134,6 @@ class Path:
         start = last.point + last.tangent @ (values - last.point[self.held])
         # Only part of the way to a limit: on it, ln L may not exist, or may lose a whole component.
         start = np.clip(start, 0.9 * box.low + 0.1 * last.point, 0.9 * box.high + 0.1 * last.point)
-        start = np.clip(start, box.low, box.high)
         start[self.held] = values
         found = section(self.objective, self.held, start)
         if found.value > self.peak.value:
@@ -160,12 +161,12 @@ def first_step(objective: Objective, peak: Peak, index: int, drop: float) -> flo
     variance = float(peak.covariance[index, index])
     if 0 < variance < math.inf:
         return math.sqrt(2 * drop * variance)
-    here = objective.derivatives(peak.point)
+    point = np.clip(peak.point, *objective.box.inner)
+    here = objective.derivatives(point)
     rate = abs(here.gradient[index]) / drop + math.sqrt(abs(here.hessian[index, index]) / (2 * drop))
-    if 0 < rate < math.inf:
-        return float(1 / rate)
-    spread = np.median(np.abs(objective.draw(16, np.random.default_rng(0))[:, index] - peak.point[index]))
-    return 0.01 * float(spread or abs(peak.point[index]) or 1.0)
+    spread = float(typical(objective)[1][index])
+    # At a kink or a flat top the derivatives may be zero, or rounding.
+    return float(1 / rate) if 0.1 / (spread + abs(point[index])) < rate < 1e30 / spread else 0.1 * spread
 
 
 def interval_end(
@@ -188,10 +189,13 @@ def interval_end(
     if reach <= 0:
         return limit, "limit"
 
+    def value_at(t: float) -> Array:
+        return np.array([box.inner[side > 0][index] if t == reach and not period else origin + side * t])
+
     if len(point) == 1 and not objective.kinked:
 
         def height(t: float) -> Height:
-            at = np.array([limit if t == reach and not period else origin + side * t])
+            at = value_at(t)
             value, gradient, hessian, _ = objective.derivatives(at)
             if value > peak.value:
                 refuse_higher(objective, peak, at, value)
@@ -200,7 +204,7 @@ def interval_end(
         path = Path.leaving(objective, peak, [index], point, level - drop)
 
         def height(t: float) -> Height:
-            found = path.at(np.array([limit if t == reach and not period else origin + side * t]))
+            found = path.at(value_at(t))
             return found.value - level, side * found.gradient.item(), found.hessian.item()
 
     start = (value - level, math.nan, math.nan)
