@@ -26,6 +26,7 @@ def chosen_bins(
     support: tuple[float, float] = (-math.inf, math.inf),
     integer: bool = False,
     count: int | None = None,
+    linear: bool = False,
 ) -> Bins:
     """Bins of a round width, which end where the support does and never split rounded values unevenly.
 
@@ -36,7 +37,13 @@ def chosen_bins(
     size, low, high = running[-1], float(distinct[0]), float(distinct[-1])
     first, third, far = distinct[running.searchsorted(size * np.array([0.25, 0.75, 1 - _FEW_OUTSIDE]))]
     wanted = count or int(np.clip(2.5 * size ** (1 / 3) + size**0.5 / 4, 5, _MOST))
-    if low > 0 and not integer and size >= 20 and far - low > 20 * (third - low) and high > 30 * low:
+    if (
+        low > 0
+        and not (integer or linear)
+        and size >= 20
+        and far - low > 20 * (third - low)
+        and high > 30 * low
+    ):
         return Bins(np.geomspace(low * (1 - 1e-12), high * (1 + 1e-12), wanted + 1), logarithmic=True)
     if count is None and third > first and not (integer and high - low < _MOST):
         reach = _FENCE * (third - first)
@@ -52,7 +59,9 @@ def chosen_bins(
         )
         low, high = max(low - width, support[0]), min(high + width, support[1])
         return Bins(low - 0.5 + width * np.arange((high - low) // width + 2))
-    span = high - low or abs(high) or 1.0
+    if low == high:
+        low, high = max(low - (abs(low) or 1), support[0]), min(high + 2 * (abs(high) or 1), support[1])
+    span = high - low or 1.0
     if step := _rounding(distinct, size, span / wanted):
         width = step * max(1, round(span / wanted / step))
         edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)

@@ -12,7 +12,8 @@ import numpy as np
 import sympy as sp
 
 from symfit_ml.errors import DataError
-from symfit_ml.fitting.binning import MOST_BINS, _checked_edges as checked_edges
+from symfit_ml.fitting.binning import MOST_BINS
+from symfit_ml.fitting.binning import _checked_edges as checked_edges
 from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.notation.rounding import rounded
@@ -74,7 +75,7 @@ def histogram_scene(fit: Fit, variable: Variable, bins: Any = None) -> Scene:
 
     likelihood = distribution_of(fit)
     if likelihood is None:
-        return replace(scene, remarks=(*scene.remarks, 'no curve: "+ const" leaves the distribution open'))
+        return replace(scene, remarks=(*scene.remarks, "no curve: the model leaves terms out"))
     term, group = next(
         part for part in independent_parts(likelihood.term, likelihood.data) if variable in part[1]
     )

@@ -16,6 +16,7 @@ from symfit_ml.notation.rounding import rounded
 from symfit_ml.numeric.averages import independent_parts
 from symfit_ml.plot import style
 from symfit_ml.plot.distributions import histogram_scene
+from symfit_ml.plot.legends import clear_legend
 from symfit_ml.plot.regressions import regression_scene
 from symfit_ml.plot.scene import Scene, distribution_of
 
@@ -66,9 +67,9 @@ def fit(
     'entries'
     """
     style.require(fit, Fit, "the result of model.fit(sample)")
-    data = fit.likelihood.data
-    columns = data[:_MOST_PANELS] if column is None else [_named(column, data, "column", "data columns")]
-    scenes = [scene_of(fit, variable, against, bins) for variable in columns]
+    scenes = [scene_of(fit, variable, against, bins) for variable in data_columns(fit, column)]
+    if log and not all(np.any(scene.y > 0) for scene in scenes):
+        raise ModelError("No point lies above zero, so a logarithmic axis would be empty. Leave log= out.")
     ax = style.canvas(ax, (2.5 + 3.5 * len(scenes), 4.4 if pulls else 4.0))
     if pulls and any(scene.pulls for scene in scenes):
         panels = style.divided(ax, [3.6, 1], [1] * len(scenes), hspace=0.04)
@@ -78,16 +79,20 @@ def fit(
         draw_data(top, scene, fit.point, log)
         draw_model(top, scene, fit.point)
         if scene.band is not None:
-            top.fill_between(
-                scene.grid, *scene.band, color=style.SKY, alpha=0.4, lw=0, label=r"$\pm 1\sigma$ band"
+            held = ", ".join(
+                style.typeset(fit.objective.box.names[index]) for index in sorted(fit.peak.edges)
             )
+            label = r"$\pm 1\sigma$ band" + (f", {held} held" if held else "")
+            top.fill_between(scene.grid, *scene.band, color=style.SKY, alpha=0.4, lw=0, label=label)
         if bottom:
             _draw_pulls(top, bottom[0], scene, fit.point)
-        if len(scenes) == 1:
-            style.legend(top, [*scene.remarks, *_results(fit)])
-        elif top is panels[0, -1] or scene.remarks:
-            style.legend(top, scene.remarks)
+        clear_legend(top, scene.remarks, _results(fit) if top is ax else (), grounded=scene.grounded)
     return panels[0] if len(scenes) > 1 else ax
+
+
+def data_columns(fit: Fit, column: Any) -> tuple[Variable, ...]:
+    data = fit.likelihood.data
+    return data[:_MOST_PANELS] if column is None else (_named(column, data, "column", "data columns"),)
 
 
 def scene_of(fit: Fit, variable: Variable, against: Any = None, bins: Any = None) -> Scene:
@@ -113,7 +118,8 @@ def draw_data(ax: Axes, scene: Scene, point: Array, log: bool = False) -> None:
     errors = np.zeros(len(x)) if scene.errors is None else np.nan_to_num(scene.errors)
     if len(x) > _MOST_BARS:
         size = 2.5 if len(x) < 3000 else 1.0
-        ax.plot(x, y, ".", color=style.GREY, ms=size, mew=0, rasterized=True, label="data", zorder=0.9)
+        ax.plot(x, y, ".", color="0.55", ms=size, mew=0, rasterized=True, zorder=0.9)
+        ax.plot([], [], ".", color="0.55", label="data")
     else:
         sides = None
         if scene.edges is not None and not scene.logarithmic:
@@ -124,23 +130,19 @@ def draw_data(ax: Axes, scene: Scene, point: Array, log: bool = False) -> None:
         ax.plot(x, y, "o", color=style.INK, ms=size, label="data", zorder=3, clip_on=log)
     if scene.rug is not None:
         foot = ax.get_xaxis_transform()
-        ax.vlines(scene.rug, 0, 0.04, transform=foot, color=style.VERMILION, lw=0.9, label="single values")
+        ax.vlines(scene.rug, 0, 0.04, transform=foot, color=style.GREY, lw=0.9, label="single values")
     ax.set_xscale("log" if scene.logarithmic else "linear")
     low, high = np.nanmin(y - errors), np.nanmax(y + errors)
-    line = y if scene.model is None else scene.model(point)
+    line = y if scene.model is None else scene.model(point) if scene.band is None else np.ravel(scene.band)
     line = line[np.isfinite(line)].clip(*style.padded(low, high, 0.5, 0.5))
     low, high = line.min(initial=low), line.max(initial=high)
     if log:
-        if not np.any(y > 0):
-            raise ModelError(
-                "No point lies above zero, so a logarithmic axis would be empty. Leave log= out."
-            )
         ax.set_yscale("log")
-        ax.set_ylim(*np.exp(style.padded(np.log(y[y > 0].min() / 2), np.log(high), 0.05, 0.15)))
+        ax.set_ylim(*np.exp(style.padded(np.log(y[y > 0].min() / 2), np.log(high), 0.05, 0.05)))
     elif scene.edges is not None:
-        ax.set_ylim(0, 1.25 * high)
+        ax.set_ylim(0, 1.08 * high)
     else:
-        ax.set_ylim(*style.padded(low, high, 0.06, 0.15))
+        ax.set_ylim(*style.padded(low, high, 0.06, 0.06))
     if scene.edges is not None:
         ax.set_xlim(min(scene.edges[0], scene.grid[0]), max(scene.edges[-1], scene.grid[-1]))
     for axis, whole in zip((ax.xaxis, ax.yaxis), scene.whole, strict=True):
@@ -159,6 +161,7 @@ def draw_model(ax: Axes, scene: Scene, point: Array, **look: Any) -> None:
 def _draw_pulls(top: Axes, ax: Axes, scene: Scene, point: Array) -> None:
     pulls = np.full(len(scene.x), np.nan) if scene.pulls is None else scene.pulls(point)
     reach = max(2.9, 1.2 * np.abs(pulls[np.isfinite(pulls)]).max(initial=0))
+    ax.set_xscale(top.get_xscale())
     ax.sharex(top)
     ax.axhspan(-1, 1, color=style.PALE, lw=0, zorder=0)
     ax.axhline(0, color=style.GREY, lw=0.8)
@@ -176,9 +179,7 @@ def _draw_pulls(top: Axes, ax: Axes, scene: Scene, point: Array) -> None:
     ax.set_ylim(-reach, reach)
     ax.locator_params(axis="y", nbins=3, steps=[1, 2, 4, 5, 10], symmetric=True)
     style.label_axes(ax, scene.labels[0], "pull")
-    top.set_xlabel("")
-    top.tick_params(which="both", labelbottom=False)
-    top.xaxis.get_offset_text().set_visible(False)
+    style.strip(top.xaxis)
     top.figure.align_ylabels([top, ax])
 
 

@@ -10,6 +10,7 @@ from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.levels import level_of, percent
 from symfit_ml.fitting.profiles import Profile
 from symfit_ml.plot import style
+from symfit_ml.plot.legends import legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,7 +65,7 @@ def profile(
         kind = "exact" if level.exact else "asymptotic"
         side.set_ylabel(f"{kind} probability", fontsize="small", color=style.GREY)
     ax.tick_params(right=False)
-    style.legend(ax, loc="lower center" if ordinate.factor > 0 else "upper center", ncols=2)
+    legend(ax, loc="lower center" if ordinate.factor > 0 else "upper center", ncols=2)
     return ax
 
 
@@ -78,7 +79,9 @@ def ordinate_of(fit: Fit, negative: bool = False) -> Ordinate:
     return Ordinate(-1, r"$\ln L$", r"$\ln L - \ln L_\mathrm{max}$")
 
 
-def draw_profile(ax: Axes, fit: Fit, found: Profile, nsigma: float, ordinate: Ordinate) -> None:
+def draw_profile(
+    ax: Axes, fit: Fit, found: Profile, nsigma: float, ordinate: Ordinate, headroom: float = 0.27
+) -> None:
     """The curve out to `nsigma`, its parabola, the interval, and any limit that is in sight."""
     interval, box, index = found.interval, fit.objective.box, fit.position(found.name)
     deepest, factor = level_of(nsigma, None, 1, interval.level.ndof)[0], ordinate.factor
@@ -107,7 +110,7 @@ def draw_profile(ax: Axes, fit: Fit, found: Profile, nsigma: float, ordinate: Or
                 start, end, facecolor="white", edgecolor="0.7", hatch="///", lw=0.8, label=words, zorder=2
             )
             words = ""
-    ax.set(xlim=(left, right), ylim=sorted([factor * deepest, -factor * 0.27 * deepest]))
+    ax.set(xlim=(left, right), ylim=sorted([factor * deepest, -factor * headroom * deepest]))
     style.label_axes(ax, style.typeset(found.name), ordinate.label)
     ax.locator_params(axis="x", nbins=7)
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick / factor <= deepest])

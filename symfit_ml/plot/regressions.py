@@ -92,17 +92,17 @@ def regression_scene(fit: Fit, likelihood: Likelihood, variable: Variable, again
             return np.asarray(pooled(y - centre) / np.sqrt(pooled(spread**2) / sizes))
 
     if len(sizes) < len(x) or sample.weights is not None:
-        remarks.append("each point is a mean of rows")
+        remarks.append("points average rows")
+    # A symmetric bar on a count near zero would reach values that cannot occur.
+    bare = variable.integer and not is_curve and len(sizes) == len(x) and np.median(rows[variable.name]) < 2
     scene = Scene(
         pooled(x),
         pooled(y),
-        None
-        if len(np.unique(y)) <= 2 < len(sizes) == len(x) and variable.integer
-        else np.sqrt(pooled(spread**2) / sizes),
+        None if bare else np.sqrt(pooled(spread**2) / sizes),
         (x_label, label),
         grid,
         model,
-        pulls if np.any(spread > 0) else None,
+        None if getattr(fit.objective, "exact", False) else pulls,
         joined=smooth or against is None or covariates in ([], [against]),
         logarithmic=logarithmic,
         whole=(whole, variable.integer and not fraction and len(sizes) == len(x)),

@@ -59,6 +59,11 @@ class Scene:
     whole: tuple[bool, bool] = (False, False)
     remarks: tuple[str, ...] = ()
 
+    @property
+    def grounded(self) -> bool:
+        """Whether the points stand on zero, so that the frame should not reach far below them."""
+        return self.edges is not None or bool(0 <= np.nanmin(self.y) < np.nanmax(self.y) / 10)
+
 
 def propagated(fit: Fit, model: Prediction) -> tuple[Array, Array] | None:
     """The model's error by linear propagation. A parameter on an edge has no error, and counts as fixed."""

@@ -86,13 +86,20 @@ def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def legend(ax: Axes, remarks: Sequence[str] = (), **placing: Any) -> None:
-    """The labelled artists, then lines of text with no symbol beside them."""
-    from matplotlib.lines import Line2D
+def strip(axis: Any) -> None:
+    """No numbers and no label, for an axis that a neighbouring panel explains."""
+    axis.set_label_text("")
+    axis.set_tick_params(which="both", label1On=False)
+    axis.get_offset_text().set_visible(False)
 
-    handles, labels = ax.get_legend_handles_labels()
-    handles += [Line2D([], [], linestyle="none") for _ in remarks]
-    ax.legend(handles, [*labels, *remarks], fontsize="small", edgecolor="none", labelspacing=0.3, **placing)
+
+def fold_power(axis: Any) -> None:
+    """Move a common offset or power of ten into the label, since small panels have no room beside it."""
+    formatter = axis.get_major_formatter()
+    formatter.set_locs(axis.get_majorticklocs())
+    if common := formatter.get_offset():
+        axis.set_label_text(f"{axis.get_label_text()}  ({common})")
+        axis.get_offset_text().set_visible(False)
 
 
 def padded(low: float, high: float, below: float = 0.05, above: float = 0.05) -> tuple[float, float]:
