@@ -93,9 +93,12 @@ def _add_solve(commands: Any) -> None:
 
 def _add_narration(group: Any) -> None:
     group.add_argument(
-        "--parts", type=lambda text: text.replace(",", " ").split(), metavar="A,B", help="only these parts"
+        "--parts",
+        type=lambda text: text.replace(",", " ").split(),
+        metavar="A,B",
+        help="only some of: model, likelihood, estimators, maximum, information, bias, result, figures",
     )
-    group.add_argument("--detail", help="how many steps are shown")
+    group.add_argument("--detail", choices=["brief", "normal", "full"], help="how many steps are shown")
     group.add_argument("--negative", action="store_true", default=None, help="work with -ln L, and minimise")
 
 

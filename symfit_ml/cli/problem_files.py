@@ -51,7 +51,7 @@ def _one_of(*choices: str) -> Kind:
 _TEXT = Kind(lambda value: isinstance(value, str), "text in quotation marks")
 _FILE = Kind(_TEXT.admits, "a file name in quotation marks")
 _FLAG = Kind(lambda value: isinstance(value, bool), "true or false")
-_NUMBER = Kind(lambda value: type(value) in (int, float) and not abs(value) > 1e308, "a number")
+_NUMBER = Kind(lambda value: type(value) is float or (type(value) is int and abs(value) < 1e308), "a number")
 _COUNT = Kind(lambda value: type(value) is int and value > 0, "a positive whole number")
 _NUMBERS = _list_of(_NUMBER, "a list of numbers")
 _TEXTS = _TEXT | _list_of(_TEXT, "a list of such")

@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from typing import Any
 
+from symfit_ml.cli.problem_files import ProblemError
 from symfit_ml.cli.problems import Problem, load
 from symfit_ml.cli.truth import sizes_of, truth_of
 from symfit_ml.errors import SymfitMLError
@@ -25,6 +26,8 @@ def _method(problem: Problem) -> dict[str, Any]:
     """Toys are fitted as the problem's own sample is."""
     if not problem.is_binned:
         return {}
+    if problem.keys.get("rule") == "centre":
+        raise ProblemError(f'{problem.path}: Toys are fitted with integrals over the bins. Remove "rule".')
     bins = problem.bins
     if isinstance(bins, int) and problem.sample is not None:
         bins = histogram_of_sample(problem.model.likelihood, problem.sample, bins).edges
@@ -35,14 +38,15 @@ def run(arguments: Namespace) -> int:
     problem = load(arguments.problem, n=arguments.n, target=arguments.target)
     truth = truth_of(problem, {name: _number(name, text) for name, text in arguments.truth or ()})
     sizes = sizes_of(problem, truth)
-    model = problem.free_model
-    options = _method(problem) | problem.given("extended")
     if arguments.estimator:
         options = {"estimator": arguments.estimator} | problem.given("target")
+    else:
+        options = _method(problem) | problem.given("extended", "fixed", "nsigma", "cl")
+        options["target"] = arguments.target
     with ProcessPoolExecutor(arguments.jobs) if arguments.jobs > 1 else nullcontext() as executor:
         n = sizes if len(sizes) > 1 else sizes[0]
         study = simulate(
-            model, truth, n=n, toys=arguments.toys, seed=arguments.seed, executor=executor, **options
+            problem.model, truth, n=n, toys=arguments.toys, seed=arguments.seed, executor=executor, **options
         )
     print(json.dumps(plain(study.to_dict()), indent=2) if arguments.json else study)
     return 0

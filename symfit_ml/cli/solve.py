@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from symfit_ml.cli import findings, formulas
 from symfit_ml.cli.findings import Finding
 from symfit_ml.cli.problems import Problem, load
+from symfit_ml.errors import SymfitMLError
 from symfit_ml.fitting.display import plain
 from symfit_ml.fitting.model import Model
 
@@ -55,6 +56,10 @@ def run(arguments: Namespace) -> int:
         from symfit_ml.cli import documents
 
         documents.check_output(arguments.output, problem.inputs)
+    elif problem.given("parts", "detail", "negative"):
+        raise SymfitMLError(
+            "--parts, --detail and --negative shape the worked solution. Add -o FILE to write it."
+        )
     fit = problem.fit()
     report, requested = (
         list(_report(problem, fit)),

@@ -13,6 +13,11 @@ def truth_of(problem: Problem, given: Mapping[str, float]) -> dict[str, Any]:
     """The values `given`, then the key "truth"; the rest is as in the problem's sample and the fit to it."""
     likelihood = problem.model.likelihood
     truth = {**problem.constants, **problem.keys.get("fixed", {}), **problem.keys.get("truth", {}), **given}
+    if strangers := [name for name in truth if name not in likelihood.variables]:
+        raise ProblemError(
+            f"A true value is given for {strangers[0]}, but the parameters are "
+            f"{', '.join(problem.model.parameters)}."
+        )
     missing = [
         v.name for v in likelihood.params + likelihood.known + likelihood.covariates if v.name not in truth
     ]
