@@ -4,8 +4,8 @@ import numpy as np
 
 from symfit_ml.likelihood.sample import Array, Sample
 
-CHUNK = 1 << 19
-"""Rows sorted at a time, which bounds the memory."""
+MOST_SORTED = 3_000_000
+"""Of a longer column only every few rows are sorted, which bounds the memory."""
 
 
 def condensed(sample: Sample, rows: int) -> Sample:
@@ -33,15 +33,8 @@ def _cuts(total: float, groups: int) -> Array:
 
 
 def _thinned(column: Array, rows: int) -> tuple[Array, Array]:
-    chunks = -(-len(column) // CHUNK)
-    parts = []
-    for chunk in np.array_split(column, chunks):
-        cuts = _cuts(len(chunk), rows if chunks == 1 else 8 * rows).astype(np.intp)
-        parts.append((np.sort(chunk)[(cuts[:-1] + cuts[1:]) // 2], np.diff(cuts)))
-    values, weights = (np.concatenate(side) for side in zip(*parts, strict=True))
-    if chunks > 1:
-        order, cuts = np.argsort(values), _cuts(len(column), rows)
-        middle = np.searchsorted(weights[order].cumsum(), (cuts[:-1] + cuts[1:]) / 2)
-        values, weights = values[order[middle]], np.diff(cuts)
+    ordered = np.sort(column[:: 1 + len(column) // MOST_SORTED])
+    cuts = _cuts(len(ordered), rows).astype(np.intp)
+    values, weights = ordered[(cuts[:-1] + cuts[1:]) // 2], np.diff(cuts) * (len(column) / len(ordered))
     values, group = np.unique(values, return_inverse=True)
     return values, np.bincount(group, weights).astype(float)

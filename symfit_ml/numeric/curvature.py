@@ -20,7 +20,7 @@ def covariance_at(
 ) -> tuple[Array, Array, bool]:
     """(the point, refined if need be; the inverse of -hessian, nan for `edges`; whether it is well conditioned)."""
     size = len(point)
-    if size == 1 and not edges and -np.inf < hessian[0, 0] < 0:
+    if size == 1 and not edges and -np.inf < hessian[0, 0] < -1e-300:
         return point, -1 / hessian, True
     inner = [j for j in range(size) if j not in edges]
     covariance = np.full((size, size), np.nan)

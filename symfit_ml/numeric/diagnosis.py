@@ -1,6 +1,6 @@
 """Decide what the top of a climb is: a maximum, an edge, a kink, a spike, a ridge or a run to infinity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -35,16 +35,17 @@ def peak_of(objective: Objective, top: Ascent, sharp: dict[int, Edge] | None = N
         support = objective.box.support
         edges |= {j: "support" if j in support else "range" for j in np.flatnonzero(top.on_edge).tolist()}
     point, covariance, conditioned = covariance_at(objective, top.point, top.hessian, tuple(edges))
-    on_ends = point
+    on_ends, value = point, top.value if point is top.point else float(objective.value(point))
     if top.on_edge.any():
         box = objective.box
         on_ends = np.where(
             top.on_edge, np.where(point - box.low < box.high - point, box.low, box.high), point
         )
-    peak = Peak(objective.box.wrapped(on_ends), top.value, covariance, top.route, edges)
+    peak = Peak(objective.box.wrapped(on_ends), value, covariance, top.route, edges)
     return peak, conditioned
 
 
+@np.errstate(all="ignore")
 def examine(objective: Objective, start: Array, route: Route | None = None) -> Peak | Failure:
     """Climb from a point, and say what was reached."""
     top = ascend(objective, start, None, route)
@@ -59,8 +60,7 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
         if not isinstance(outcome, Ascent):
             return outcome
         previous, top = top, outcome
-    with np.errstate(all="ignore"):
-        growth = np.nan_to_num(np.abs(np.log(np.abs(top.point / previous.point))))
+    growth = np.nan_to_num(np.abs(np.log(np.abs(top.point / previous.point))))
     j = int(np.argmax(growth + 1e6 * (np.abs(top.point) > 1.1 * np.abs(previous.point))))
     return Failure(
         "runaway", top.value, runaway_reason(objective.box, {j: np.sign(top.point - previous.point)[j]})
@@ -78,18 +78,15 @@ def _spike(objective: Objective, top: Ascent) -> Failure | None:
     unresolved = is_unresolved(top.point, top.hessian)
     if top.converged and not top.on_edge.any() and not unresolved:
         return None
-    with np.errstate(all="ignore"):
-        rising = (room < 1e-40 + 1e-13 * np.abs(top.point)) & (np.abs(top.gradient) * room > 0.01)
-        if not top.converged and objective.kinked:
-            nudged = top.point * (1 + 1e-15 * np.eye(len(room))[list(objective.kinked)])
-            falls = top.value - objective.value(nudged)
-            unresolved |= bool(
-                ((falls > 0.1) & (falls < np.inf)).any() and (room < 1e-12 * typical(objective)[1]).any()
-            )
-        if not (rising.any() or unresolved or top.value == np.inf):
-            return None
-        nearness = np.where(rising, 0, room / typical(objective)[1])
-    if nearness.min() > 1e-6:
+    spread = typical(objective)[1]
+    rising = (room < 1e-40 + 1e-13 * np.abs(top.point)) & (np.abs(top.gradient) * room > 0.01)
+    if not top.converged and objective.kinked:
+        nudges = np.diag(1e-15 * np.abs(top.point) + 1e-11 * spread)[list(objective.kinked)]
+        falls = top.value - objective.value(top.point + np.vstack([nudges, -nudges]))
+        unresolved |= bool(((falls > 0.1) & (falls < np.inf)).any())
+    nearness = np.where(rising, 0, room / spread)
+    nearness[list(box.support)] += 1e-7  # A scale that collapses says more than the edge that it sits on.
+    if not (rising.any() or unresolved or top.value == np.inf) or nearness.min() > 1e-6:
         return None
     return Failure("spike", np.inf, spike_reason(box, top.point, int(np.argmin(nearness))))
 
@@ -101,6 +98,8 @@ class _Survey:
         self.objective, self.box, self.top = objective, objective.box, top
         self.middle, self.spread = typical(objective)
         noise = objective.derivatives(top.point).noise
+        # Each row feels the rounding of a parameter in its own way, as a + b x does far from the origin.
+        noise += 1e-16 * np.sqrt(np.nansum(np.abs(top.hessian.diagonal()) * top.point**2 * ~top.on_edge))
         self.tolerance = 1e-10 + 1e-14 * abs(top.value) + 20 * float(np.nan_to_num(noise, posinf=0))
         self.unit = np.eye(len(top.point), dtype=bool)
         self.sharp: dict[int, Edge] = {}
@@ -110,24 +109,35 @@ class _Survey:
         self._settle_on_ends()
         notes = self._settle_on_kinks()
         top = self.top
+        if (higher := self._higher_along_kinks()) is not None:
+            return ascend(self.objective, higher)
         peak, conditioned = peak_of(self.objective, top, self.sharp)
+        if peak.value > top.value:
+            self.top = top = top._replace(point=np.clip(peak.point, *self.box.inner), value=peak.value)
         doubtful = _loose(peak) | (not (conditioned and top.converged))
         doubtful &= ~(
             top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
         )
         doubtful[list(self.sharp)] = False
         level: dict[int, dict[float, Array]] = {}
+        steep = doubtful.copy()
         for j in np.flatnonzero(doubtful).tolist():
             for side in (1.0, -1.0):
-                point, rise = self._profile(j, self._beside(j, side, 0.25))
+                beside = self._beside(j, side, 0.25)
+                along = peak.covariance[j] / peak.covariance[j, j] * (beside - top.point[j])
+                origins = np.clip([top.point, top.point + np.nan_to_num(along)], *self.box.inner)
+                origins[:, j] = beside
+                point, rise = self._profile(j, beside, origins[np.argmax(self.objective.value(origins))])
                 if rise > self.tolerance:
                     farther, far_rise = self._profile(j, self._beside(j, side, 8.0))
                     return ascend(self.objective, farther if far_rise > rise else point)
                 if rise >= -self.tolerance:
                     level.setdefault(j, {})[side] = point
+                parabola = (point[j] - top.point[j]) ** 2 / (2 * peak.covariance[j, j])
+                steep[j] &= not (parabola > 1e-4 or -rise < 1e3 * parabola)
         if level:
             return self._flat(level, peak)
-        return self._finished(peak, notes)
+        return self._finished(peak, steep & ~top.on_edge, notes)
 
     def _beside(self, j: int, side: float, stride: float) -> float:
         """A step to one side: by a factor in the distance to a finite end, else in units of the spread."""
@@ -197,17 +207,39 @@ class _Survey:
             )
         return tuple(notes)
 
+    def _higher_along_kinks(self) -> Array | None:
+        """A higher point in one of the parameters that have no gradient to go by, at any distance."""
+        if not self.sharp:
+            return None
+        distances = np.outer([1, -1], 2.0 ** -np.arange(4, 56)).reshape(-1, 1, 1)
+        trials = self.top.point + (distances * self.unit[list(self.sharp)] * self.spread).reshape(
+            -1, len(self.unit)
+        )
+        trials = np.clip(trials, *self.box.inner)
+        values = self.objective.value(trials)
+        return trials[np.argmax(values)] if values.max() > self.top.value + 1e-7 + self.tolerance else None
+
     def _flat(self, level: dict[int, dict[float, Array]], peak: Peak) -> Failure:
         """A plateau falls off towards ordinary values; a ridge does not."""
         top, runaways = self.top, {}
+        # Far out on a plateau, no one parameter matters any more, but all of them together do.
+        dead = np.abs(top.hessian.diagonal()) * self.spread**2 < 1e-6
+        fallen = (
+            self.objective.value(np.where(dead, self.middle, top.point)) < top.value - 1e3 * self.tolerance
+        )
         for j, sides in level.items():
             side = float(np.sign(top.point[j] - self.middle[j]))
             endless = np.isinf(self.box.high[j] if side > 0 else self.box.low[j]) and not self.box.period[j]
-            if endless and side in sides and self._falls_inwards(j):
+            if endless and side in sides and ((dead[j] and fallen) or self._falls_inwards(j)):
                 runaways[j] = side
         if runaways:
             return Failure("runaway", top.value, runaway_reason(self.box, runaways))
-        j, sides = max(level.items(), key=lambda item: (not top.on_edge[item[0]], len(item[1])))
+
+        def telling(j: int) -> tuple[bool, int]:
+            moves = np.abs(np.array(list(level[j].values())) - top.point) > 1e-4 * self.spread
+            return not top.on_edge[j], int(moves.sum())
+
+        sides = level[max(level, key=telling)]
         ends = {k: peak.point[k] for k in peak.edges if k not in level}
         return Failure(
             "ridge", top.value, ridge_reason(self.box, top.point, list(sides.values()), self.spread, ends)
@@ -223,12 +255,12 @@ class _Survey:
                 return True
         return False
 
-    def _finished(self, peak: Peak, notes: tuple[str, ...]) -> Peak:
-        """ln L falls on every side. Where it does so more slowly than any parabola, there is no error."""
-        variance = peak.covariance.diagonal()
-        flat = ~(variance < (1e4 * (np.abs(peak.point) + self.spread)) ** 2)
-        flat[list(peak.edges)] = False
+    def _finished(self, peak: Peak, flat: Mask, notes: tuple[str, ...]) -> Peak:
+        """ln L falls on every side. In the `flat` parameters it starts more slowly than any parabola."""
         if flat.any():
-            self.sharp |= dict.fromkeys(np.flatnonzero(flat).tolist(), "flat")
-            peak = peak_of(self.objective, self.top, self.sharp)[0]
-        return Peak(peak.point, peak.value, peak.covariance, peak.route, peak.edges, notes=notes)
+            point = self.top.point.copy()
+            for j in np.flatnonzero(flat).tolist():
+                self.sharp[j], stretch = "flat", flat_stretch(self.objective, point, j)
+                point[j] = point[j] if stretch is None or np.isinf(stretch).any() else stretch.mean()
+            peak = peak_of(self.objective, self.top._replace(point=point), self.sharp)[0]
+        return replace(peak, notes=notes)

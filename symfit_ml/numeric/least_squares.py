@@ -8,7 +8,6 @@ import numpy as np
 from symfit_ml.errors import DataError, ModelError
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
-from symfit_ml.numeric.condensing import condensed
 from symfit_ml.numeric.maximise import from_start, highest, maximise
 from symfit_ml.numeric.peak import Peak, Route
 from symfit_ml.numeric.projection import Projected
@@ -19,6 +18,7 @@ ROUNDING = 2e-15
 """Scatter this small beside the data is their rounding."""
 
 
+@np.errstate(all="ignore")
 def fit_curve(
     likelihood: Likelihood, sample: Sample, start: Mapping[str, float], route: Route | None
 ) -> tuple[Squares, Peak]:
@@ -53,7 +53,7 @@ def _solution(squares: Squares) -> tuple[Array, Array | None]:
             raise DataError("The curve has no finite value on some row. Check the covariates and the errors.")
         lengths = np.linalg.norm(triangle[:-1, :-1], axis=0)
         scaled = triangle[:-1, :-1] / np.where(lengths > 0, lengths, 1)
-        if np.linalg.svd(scaled, compute_uv=False)[-1] < 1e-14:
+        if np.linalg.svd(scaled, compute_uv=False).min(initial=1) < 1e-14:
             return np.linalg.lstsq(triangle[:-1, :-1], -triangle[:-1, -1], rcond=1e-12)[0], None
         point = point - np.linalg.solve(scaled, triangle[:-1, -1]) / lengths
     return point, np.linalg.inv(scaled) / lengths[:, None]
@@ -90,27 +90,34 @@ def _in_own_units(squares: Squares, point: Array) -> Squares:
 
 
 def _nonlinear(squares: Squares, start: Mapping[str, float], route: Route | None) -> tuple[Squares, Peak]:
-    names, small = squares.box.names, squares
-    if squares.sample.rows > 2 * ROWS:
-        small = Squares(squares.likelihood, condensed(squares.sample, ROWS))
-    projected = Projected(small)
+    names, small = squares.box.names, squares.coarse(ROWS)
+    assert isinstance(small, Squares)
     if start:
         point = np.array([start.get(name, np.nan) for name in names])
         if len(start) < len(names):
+            projected = Projected(small)
             given = {j: start[name] for j, name in enumerate(projected.box.names) if name in start}
             point = projected.completed(search(projected, given).points[:1])[0]
         point = _marquardt(small, point)
         objective = _in_own_units(squares, point)
         if peak := from_start(objective, point, route or "minimisation"):
             return objective, peak
-    found = search(projected)
-    points = projected.completed(found.points)
-    objective = _in_own_units(squares, points[0])
-    coarse = objective.coarse(ROWS)
-    summits = Summits(points, coarse.value(points), found.converged, np.zeros(len(points), bool))
-    summits = summits[np.argsort(-summits.values, kind="stable")]
+    searches = {small.sample.rows: _search(small)}
+    objective = _in_own_units(squares, searches[small.sample.rows].points[0])
+
+    def explore(coarse: Squares) -> Summits:
+        found = searches.get(coarse.sample.rows) or _search(coarse)
+        return replace(found, values=coarse.value(found.points)).ranked
+
     given = {names.index(name): value for name, value in start.items()}
-    return objective, highest(objective, coarse, summits, route or "minimisation", given)
+    return objective, highest(objective, explore, route or "minimisation", given)
+
+
+def _search(squares: Squares) -> Summits:
+    found = search(projected := Projected(squares))
+    return replace(
+        found, points=projected.completed(found.points), collapsing=np.zeros_like(found.collapsing)
+    )
 
 
 def _marquardt(squares: Squares, start: Array) -> Array:
@@ -122,19 +129,18 @@ def _marquardt(squares: Squares, start: Array) -> Array:
     if not np.isfinite(squares.residuals(start)).all():
         return start
     free = np.isinf(low).all() and np.isinf(high).all() and squares.sample.rows >= len(start)
-    with np.errstate(all="ignore"):
-        found = least_squares(
-            lambda point: np.nan_to_num(squares.residuals(point), nan=1e100).clip(-1e100, 1e100),
-            start,
-            lambda point: np.nan_to_num(squares.jacobian(point)).clip(-1e100, 1e100),
-            bounds=(low, high),
-            method="lm" if free else "trf",
-            x_scale="jac",
-            ftol=1e-10,
-            xtol=1e-12,
-            gtol=1e-15,
-            max_nfev=2000,
-        )
+    found = least_squares(
+        lambda point: np.nan_to_num(squares.residuals(point), nan=1e100).clip(-1e100, 1e100),
+        start,
+        lambda point: np.nan_to_num(squares.jacobian(point)).clip(-1e100, 1e100),
+        bounds=(low, high),
+        method="lm" if free else "trf",
+        x_scale="jac",
+        ftol=1e-10,
+        xtol=1e-12,
+        gtol=1e-15,
+        max_nfev=2000,
+    )
     return np.asarray(found.x)
 
 

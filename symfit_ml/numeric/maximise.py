@@ -1,7 +1,8 @@
 """Which maximum: the highest regular one, or the reason that there is none."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,21 +20,26 @@ RIVALRY = 5.0
 
 MOST_EXAMINED = 8
 
+DECISIVE = 10.0
+"""The lead in ln L over every other summit that makes a search on more rows needless."""
 
+MOST_ROWS = 64 * ROWS
+
+
+@np.errstate(all="ignore")
 def maximise(
     objective: Objective, start: Mapping[str, float] | None = None, route: Route | None = None
 ) -> Peak:
     """The maximum above `start` if there is a regular one, else the highest that a search finds."""
     names = objective.box.names
     given = {names.index(name): value for name, value in (start or {}).items()}
-    coarse = objective.coarse(ROWS)
     if given:
         point = np.array([given.get(j, np.nan) for j in range(len(names))])
         if len(given) < len(names):
-            point = search(coarse, given).points[0]
+            point = search(objective.coarse(ROWS), given).points[0]
         if peak := from_start(objective, point, route):
             return peak
-    return highest(objective, coarse, search(coarse), route, given)
+    return highest(objective, search, route, given)
 
 
 def from_start(objective: Objective, start: Array, route: Route | None) -> Peak | None:
@@ -55,26 +61,51 @@ def _refined(objective: Objective, point: Array, route: Route | None) -> Peak | 
 
 
 def highest(
-    objective: Objective, coarse: Objective, found: Summits, route: Route | None, start: Mapping[int, float]
+    objective: Objective, explore: Callable[[Any], Summits], route: Route | None, start: Mapping[int, float]
 ) -> Peak:
-    """Confirm the best of the summits that were found on `coarse`, and choose among them."""
+    """Explore a condensed sample, and larger ones while the whole sample shows no clear winner."""
     outcomes: list[Peak | Failure] = []
-    mirrored, margin, best = False, RIVALRY, -np.inf
-    for point, mirror in _distinct(coarse, found.regular, start):
-        height = objective.value(point)
-        if height < best - margin and coarse is objective:
-            break
-        if height >= best - margin:
-            outcome = examine(objective, point, route)
-            outcomes.append(outcome)
-            if best < outcome.value < np.inf:
-                best, mirrored = outcome.value, mirror
-                margin = RIVALRY + (0 if coarse is objective else 4 * (best - height))
-    if found.collapsing.any():
-        outcomes.append(examine(coarse, found.points[found.collapsing][0]))
-        if isinstance(last := outcomes[-1], Peak):
-            outcomes[-1] = examine(objective, last.point, route)
-    return _routed(objective, _chosen(objective, outcomes, mirrored), route)
+    mirrored: list[Peak | Failure] = []
+    rows = ROWS
+    while True:
+        coarse = objective.coarse(rows)
+        found, heights = explore(coarse), []
+        margin = RIVALRY if coarse is objective else DECISIVE
+        for point, mirror in _distinct(coarse, found.regular, start):
+            height, best = objective.value(point), max(_heights(outcomes), default=-np.inf)
+            if height >= best - margin:
+                outcomes.append(outcome := examine(objective, point, route))
+                mirrored += [outcome] * mirror
+                if coarse is not objective and best < outcome.value < np.inf:
+                    margin = DECISIVE + 4 * (outcome.value - height)
+                height = outcome.value
+            heights.append(height)
+        if found.collapsing.any():
+            outcome = examine(coarse, found.points[found.collapsing][0])
+            outcomes.append(
+                examine(objective, outcome.point, route) if isinstance(outcome, Peak) else outcome
+            )
+        if coarse is objective or objective.concave or rows >= MOST_ROWS or _is_decisive(outcomes, heights):
+            return _routed(objective, _chosen(objective, outcomes, mirrored), route)
+        rows *= 8
+
+
+def _heights(outcomes: list[Peak | Failure]) -> list[float]:
+    return [outcome.value for outcome in outcomes if np.isfinite(outcome.value)]
+
+
+def _is_decisive(outcomes: list[Peak | Failure], heights: list[float]) -> bool:
+    """Whether the summit that led on the condensed sample is a plain maximum that clearly leads on the whole."""
+    peaks = [
+        outcome.value
+        for outcome in outcomes
+        if isinstance(outcome, Peak) and "range" not in outcome.edges.values()
+    ]
+    if not peaks or not heights or abs(heights[0] - max(peaks)) > 1e-4:
+        return False
+    return all(
+        abs(height - heights[0]) < 1e-4 or not heights[0] - DECISIVE < height < np.inf for height in heights
+    )
 
 
 def _distinct(objective: Objective, found: Summits, start: Mapping[int, float]) -> list[tuple[Array, bool]]:
@@ -121,12 +152,12 @@ def _same_distribution(objective: Objective, first: Array, second: Array) -> boo
     return bool(np.all(np.abs(one - other) <= 1e-4 * np.ptp(one) + 1e-6 * np.abs(one))) if len(one) else True
 
 
-def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: bool) -> Peak:
+def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list[Peak | Failure]) -> Peak:
     box = objective.box
     peaks = [outcome for outcome in outcomes if isinstance(outcome, Peak) and np.isfinite(outcome.value)]
     spikes = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.kind == "spike"]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.kind != "spike"]
-    if not peaks and spikes:
+    if not peaks and spikes and not any(failure.kind == "runaway" for failure in failures):
         raise NoUniqueMaximumError(
             f"{spikes[0].reason}, where the model passes through the data exactly. That takes more data, or data "
             "with scatter; or fix or bound that parameter."
@@ -157,7 +188,7 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: bool
         for peak in rivals
         if peak.value > best.value - 2
     ]
-    if mirrored:
+    if any(outcome is best for outcome in mirrored):
         notes.append(
             "Other values give the same distribution (a swap, a sign or an alias); this is one choice."
         )

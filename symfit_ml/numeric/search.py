@@ -34,8 +34,11 @@ class Summits:
 
     def __add__(self, other: "Summits") -> "Summits":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        joined = Summits(*(np.concatenate(pair) for pair in pairs))
-        return joined[np.argsort(-joined.values, kind="stable")]
+        return Summits(*(np.concatenate(pair) for pair in pairs)).ranked
+
+    @property
+    def ranked(self) -> "Summits":
+        return self[np.argsort(-self.values, kind="stable")]
 
     @property
     def regular(self) -> "Summits":
@@ -117,14 +120,15 @@ def search(objective: Objective, start: Mapping[int, float] | None = None) -> Su
 
     first = draws()
     usual = np.median(first, axis=0)
-    found = _climb_all(objective, _promising(objective, first, climbers), -np.inf, usual)
-    found = found[np.argsort(-found.values, kind="stable")]
+    found = _climb_all(objective, _promising(objective, first, climbers), -np.inf, usual).ranked
     if objective.concave and np.isfinite(found.best):
         return found
     fresh, quiet = found, 0
     for _ in range(4 + 2 * size):
         best = found.best
         share = np.mean(fresh.regular.values > best - LEVEL) if np.isfinite(best) else 0.0
+        if share < 0.2:
+            drawn = max(drawn, min(2 * drawn, 40_000_000 // work, 2048 * size))
         if share >= 0.9 or quiet >= (1 if share >= 0.4 else 2 if share >= 0.1 else 2 + size // 2):
             break
         starts = [_promising(objective, draws(), climbers)]

@@ -18,6 +18,7 @@ from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.compiling import compile_entries
 from symfit_ml.numeric.formulas import as_columns
 from symfit_ml.numeric.objective import Box
+from symfit_ml.numeric.prominence import Rows, pick_rows
 
 Kind = Literal["match", "size", "wave"]
 """A term cancels another; it has a given size; it is the phase of a wave."""
@@ -122,6 +123,7 @@ def _draw(likelihood: Likelihood, sample: Sample, box: Box, count: int, rng: np.
     balances, parameters = _balances(likelihood), likelihood.parameters
     values = {likelihood.size.name: sample.size * 1.0, **sample.constants}
     waiting = set(parameters)
+    rows = pick_rows(likelihood, sample, (2 * len(parameters), count), rng).reshape(-1, 2, count)
 
     def ready(parameter: sp.Symbol) -> list[_Balance]:
         return [b for b in balances[parameter] if not b.formula.free_symbols & waiting]
@@ -144,7 +146,7 @@ def _draw(likelihood: Likelihood, sample: Sample, box: Box, count: int, rng: np.
         odds = np.append(odds, (1.0 if bounded else 0.1) * max(odds.sum() / 2, 1))
         choice = rng.choice(len(odds), count, p=odds / odds.sum())
         for k, balance in enumerate(usable):
-            value = _solved(balance, sample, values, count, rng)
+            value = _solved(balance, sample, values, rows[j], rng)
             value = np.where(value < low, 2 * low - value, np.where(value > high, 2 * high - value, value))
             drawn = np.where((choice == k) & (value > low) & (value < high), value, drawn)
         values[parameter.name] = drawn
@@ -163,15 +165,13 @@ def _uninformed(low: float, high: float, count: int, rng: np.random.Generator) -
 
 
 def _solved(
-    balance: _Balance, sample: Sample, values: dict[str, Array | float], count: int, rng: np.random.Generator
+    balance: _Balance, sample: Sample, values: dict[str, Array | float], rows: Rows, rng: np.random.Generator
 ) -> Array:
-    symbols = tuple(sorted(balance.formula.free_symbols, key=str))
-    if sample.weights is None:
-        rows = rng.integers(sample.rows, size=(2, count))
-    else:
-        rows = rng.choice(sample.rows, (2, count), p=sample.weights / sample.weights.sum())
+    """The balance on the first of each pair of rows; the second shows how much it varies."""
+    symbols, count = tuple(sorted(balance.formula.free_symbols, key=str)), rows.shape[1]
+    formula = compile_entries((balance.formula,), (), symbols, 0)
     inputs = [values[s.name] if s.name in values else sample.columns[s.name][rows] for s in symbols]
-    here, there = np.broadcast_to(compile_entries((balance.formula,), (), symbols, 0)(*inputs)[0], (2, count))
+    here, there = np.broadcast_to(formula(*inputs)[0], rows.shape)
     mode, sign = rng.random(count), rng.choice([-1.0, 1.0], count)
     scatter = sign * 10 ** (rng.normal(0, 0.7, count) * np.where(rng.random(count) < 0.2, 2.5, 1))
     if balance.kind == "match" and balance.power in (0, 1) and (here != there).any():
@@ -182,11 +182,25 @@ def _solved(
         # Where the data have an offset, it is the change from row to row that must be near 1.
         change = 1 / (1 / here - 1 / there)
         value = np.where((mode < 0.4) & np.isfinite(change), change, here) * scatter
-        if balance.kind == "wave" and (here != there).any():
-            # Any number of turns over the span of the rows, up to two rows a turn.
-            span, turns = np.ptp(1 / here[np.isfinite(here)]), sample.rows / 2
-            share = np.where(mode < 0.6, rng.random(count), turns ** -rng.uniform(0, 1.2, count))
-            value = 2 * np.pi * turns * share / span
+        columns = [sample.columns[s.name] for s in symbols if s.name not in values]
+        if balance.kind == "wave" and columns:
+            # The phase that one unit of the parameter gives, from one end of the rows to the other.
+            column = columns[0][:: 1 + sample.rows // 100_000]
+            sweep = np.abs(1 / here - 1 / there) / np.abs(np.subtract(*columns[0][rows])) * np.ptp(column)
+            value = 2 * np.pi * _turns(column, count, rng) / sweep
     if balance.power == 0:
         return np.asarray(np.exp(value))
     return np.asarray(np.sign(value) * np.abs(value) ** (1 / balance.power))
+
+
+def _turns(times: Array, count: int, rng: np.random.Generator) -> Array:
+    """Turns of a wave over the span of the times, up to the Nyquist limit.
+
+    Uneven times resolve more than the mean gap suggests; their smaller gaps set the limit.
+    """
+    gaps = np.diff(np.unique(times))
+    if not len(gaps):
+        return np.ones(count)
+    usual, most = len(gaps) / 2, gaps.sum() / np.quantile(gaps, 0.1) / 2
+    mode, share = rng.random(count), (rng.permutation(count) + rng.random()) / count
+    return np.where(mode < 0.2, usual ** (1.2 * share - 0.2), share * np.where(mode < 0.6, usual, most))

@@ -21,7 +21,7 @@ from symfit_ml.numeric.ranges import allowed, box_of, margins_of
 from symfit_ml.numeric.starts import draw_starts
 from symfit_ml.numeric.structure import is_concave, kinked_parameters
 
-PROBES = 200
+PROBES = 4096
 """Rows on which two distributions are compared."""
 
 
@@ -124,7 +124,7 @@ class Unbinned(Objective):
         if self.cost <= 2 * rows:
             return self
         if rows not in self._coarse:
-            smaller = Unbinned(self.likelihood, condensed(self.sample, rows))
+            smaller = type(self)(self.likelihood, condensed(self.sample, rows))
             smaller.box = self.box
             self._coarse[rows] = smaller
         return self._coarse[rows]
