@@ -103,7 +103,9 @@ def narrow_peaks(
     x = arms.at(np.exp(u))
     height = heights(x, arms.rows)
     before, here, after = height[:, :-2], height[:, 1:-1], height[:, 2:]
-    sharp = (here > before) & (here >= after) & (here - np.minimum(before, after) > 0.3)
+    sharp = (
+        (here > before) & (here >= after) & (here - np.minimum(before, after) > 0.3 + 1e-13 * np.abs(here))
+    )
     sharp &= (u[:, 2:] > u[:, 1:-1]) & (np.cumsum(sharp, axis=1) <= _MOST_PEAKS)
     sharp &= np.isfinite(before) | np.isfinite(after)
     arm, cell = np.nonzero(sharp)
@@ -118,7 +120,9 @@ def narrow_peaks(
         below, above = np.maximum(top - 1, 0), np.minimum(top + 1, len(_ZOOM) - 1)
         left, right, summit = x[each, below], x[each, above], x[each, top]
         drop = height[each, top] - np.minimum(height[each, below], height[each, above])
-        going = (drop > 0.3) & (np.abs(right - left) > (2 if integer else 4 * np.spacing(np.abs(summit))))
+        going = (drop > 0.3 + 1e-13 * np.abs(height[each, top])) & (
+            np.abs(right - left) > (2 if integer else 4 * np.spacing(np.abs(summit)))
+        )
         if depth:
             found.append((summit[~going], rows[~going]))
         left, right, rows = left[going], right[going], rows[going]

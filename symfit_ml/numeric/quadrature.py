@@ -214,7 +214,8 @@ def _panels(task: _Task, which: Rows, start: Array, end: Array, others: list[_Pi
         scale = _magnitudes(task, [*done, piece])[:, piece.rows]
         share = np.nan_to_num(np.exp(piece.log - scale) * piece.factors, posinf=0, neginf=0)
         roughness = np.abs(share.reshape(len(share), *u.shape) @ _ROUGHNESS).sum(axis=2).max(axis=0)
-        rough = (roughness > _TOLERANCE * 1.5**depth) & (depth < _ROUNDS - 1)
+        noise = 1e-13 * np.abs(scale[0, :: len(_NODES)])
+        rough = (roughness > _TOLERANCE * 1.5**depth + noise) & (depth < _ROUNDS - 1)
         np.add.at(task.error, task.arms.rows[which[~rough]], roughness[~rough])
         done.append(piece.where(np.repeat(~rough, len(_NODES))))
         yield done[-1]

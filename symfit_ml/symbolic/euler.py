@@ -128,8 +128,8 @@ def standard_forms(
             continue
         with suppress(NoClosedForm):
             inverse, algebra = invert(formula, x, _U, probes), Algebra(_U, side, probes.at(_U, formula))
-            jacobian = sp.log(inverse.diff(_U), evaluate=False)
-            ((density, scale),) = algebra.exp(algebra.terms(term.xreplace({x: inverse}) + jacobian)).items()
+            logs = algebra.terms(term.xreplace({x: inverse})), algebra.log(algebra.terms(inverse.diff(_U)))
+            ((density, scale),) = times(*map(algebra.exp, logs)).items()
             yield Standard(x, formula, inverse, density, scale, algebra)
 
 

@@ -1,6 +1,7 @@
 """The expectation of a function of one observation, in closed form and confirmed by quadrature."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -41,12 +42,13 @@ def conditional_expectation(
         return Conditional(expr)
     if likelihood.functions or expr.has(sp.Integral, sp.Sum):
         return None
+    likelihood = per_event(likelihood)
     checkable = likelihood.complete and is_tractable(likelihood.data)
     for method, sure in _methods(expr, likelihood, integrating and checkable):
         found = attempt(method) if sure or checkable else None
         if found is None or found.value.has(sp.nan, sp.zoo, sp.I):
             continue
-        found = Conditional(tidy(found.value), found.positive)
+        found = Conditional(tidy(found.value, probes_of(likelihood)), found.positive)
         if (sure and (len(data) > 1 or not checkable)) or is_confirmed(found, expr, likelihood):
             return found
     return None
@@ -56,18 +58,29 @@ def _methods(
     expr: sp.Expr, likelihood: Likelihood, integrating: bool
 ) -> Iterator[tuple[Callable[[], Conditional], bool]]:
     """Each way to try, and whether it is plain algebra that guesses nothing."""
-    for family in (
-        attempt(lambda: list(families(likelihood))) or () if likelihood.expected_size is None else ()
-    ):
-        sure = set(family.handles) <= set(likelihood.parameters) and not expr.has(sp.exp)
-        yield lambda family=family: Conditional(family.mean(expr)), sure  # type: ignore[misc]
-    if integrating:
-        shape = likelihood.term.as_independent(*(v.symbol for v in likelihood.data), as_Add=True)[1]
-        for euler in (True, False):
-            yield (
-                partial(_iterated, expr, shape, nesting(likelihood.data), probes_of(likelihood), euler),
-                False,
-            )
+    found = attempt(lambda: list(families(likelihood))) or []
+    for family in found:
+        yield partial(family.mean, expr, shifting=False), set(family.handles) <= set(likelihood.parameters)
+    if not integrating:
+        return
+    probes, data = probes_of(likelihood), nesting(likelihood.data)
+    shape = likelihood.term.as_independent(*(v.symbol for v in data), as_Add=True)[1]
+    yield partial(_iterated, expr, shape, data, probes, euler=True), False
+    yield from ((partial(family.mean, expr, shifting=True), False) for family in found)
+    if [(v.low, v.high, v.integer) for v in data] == [(0, sp.oo, False)]:
+        # A half-logistic is no Euler integrand, but its even functions average as on the whole line.
+        line = Variable(sp.Dummy(real=True))
+        factor, term = (formula.xreplace({data[0].symbol: line.symbol}) for formula in (expr, shape))
+        yield partial(_iterated, factor, term, (line,), probes, euler=True), False
+    yield partial(_iterated, expr, shape, data, probes, euler=False), False
+
+
+def per_event(likelihood: Likelihood) -> Likelihood:
+    """The distribution of one observation: an extended term is divided by the expected size."""
+    if likelihood.expected_size is None:
+        return likelihood
+    term = likelihood.term - sp.log(likelihood.expected_size)
+    return replace(likelihood, term=term, once=sp.S.Zero, expected_size=None)
 
 
 def _iterated(
@@ -112,17 +125,14 @@ def expectation_or_integral(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
 def unevaluated(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """E[expr] as an Integral or Sum over the support."""
     require_distribution(likelihood, "This expectation")
-    density, probes = exponential(likelihood.term), probes_of(likelihood)
-    found = bound_over(expr * density, likelihood)
-    if likelihood.expected_size is not None and likelihood.functions:
-        return found / likelihood.expected_size
+    density = exponential(likelihood.term)
+    found = bound_over(expr * density, likelihood) / (likelihood.expected_size or 1)
     if likelihood.functions or likelihood.term.has(sp.Integral, sp.Sum) or not is_tractable(likelihood.data):
         return found
-    log_total = average(likelihood.term, likelihood.data, probes.points).log_total
-    for guess in (sp.S.One, likelihood.expected_size or sp.S.One):
-        if np.allclose(np.exp(log_total), probes.values(guess), rtol=1e-8, atol=0):
-            return found / guess
-    return found / bound_over(density, likelihood)
+    log_total = average(per_event(likelihood).term, likelihood.data, probes_of(likelihood).points).log_total
+    if np.allclose(log_total, 0, atol=1e-6):
+        return found
+    return bound_over(expr * density, likelihood) / bound_over(density, likelihood)
 
 
 def bound_over(integrand: sp.Expr, likelihood: Likelihood) -> sp.Expr:

@@ -16,9 +16,11 @@ from sympy.polys.matrices import DomainMatrix
 
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.numeric.integrals import exponential
-from symfit_ml.symbolic.probes import NoClosedForm, probes_of
+from symfit_ml.symbolic.integration import logarithm
+from symfit_ml.symbolic.probes import Conditional, NoClosedForm, probes_of
 from symfit_ml.symbolic.substitution import invert
 from symfit_ml.symbolic.sums import Parts, separate
+from symfit_ml.symbolic.tidying import upright
 
 _LARGEST = 9
 
@@ -42,10 +44,12 @@ class Family:
     constant: sp.Expr
     inverse: sp.ImmutableMatrix
 
-    def mean(self, factor: sp.Expr) -> sp.Expr:
-        return sp.Add(
-            *(c * _moment(self, part) for part, c in parts_in_data(factor, self.likelihood).items())
-        )
+    def mean(self, factor: sp.Expr, shifting: bool) -> Conditional:
+        """E[factor] for a polynomial in the statistics; with `shifting`, also times exponentials of them."""
+        parts = parts_in_data(factor, self.likelihood)
+        moments = [_moment(self, part, shifting) for part in parts]
+        value = sp.Add(*(c * moment.value for c, moment in zip(parts.values(), moments, strict=True)))
+        return Conditional(value, frozenset().union(*(moment.positive for moment in moments)))
 
     def slope(self, expr: sp.Expr, j: int) -> sp.Expr:
         """The derivative by eta_j."""
@@ -55,17 +59,21 @@ class Family:
 
 
 @lru_cache(maxsize=4096)
-def _moment(family: Family, part: sp.Expr) -> sp.Expr:
+def _moment(family: Family, part: sp.Expr, shifting: bool) -> Conditional:
     if part == 1:
-        return part
+        return Conditional(part)
     if part.has(*family.handles):
         raise NoClosedForm
     for j, statistic in sorted(enumerate(family.statistics), key=lambda item: -sp.count_ops(item[1])):
         if part == statistic:
-            return _reduced(-family.slope(family.constant, j))
+            return Conditional(_reduced(-family.slope(family.constant, j)))
         if _divides(statistic, part):
-            rest = _moment(family, part / statistic)
-            return _reduced(family.slope(rest, j) + rest * _moment(family, statistic))
+            rest, first = _moment(family, part / statistic, shifting), _moment(family, statistic, shifting)
+            return Conditional(
+                _reduced(family.slope(rest.value, j) + rest.value * first.value), rest.positive
+            )
+    if not shifting:
+        raise NoClosedForm
     return _generating_function(family, part)
 
 
@@ -80,22 +88,26 @@ def _divides(statistic: sp.Expr, part: sp.Expr) -> bool:
     )
 
 
-def _generating_function(family: Family, part: sp.Expr) -> sp.Expr:
-    """E[exp(s T)] = exp(c(theta) - c(theta')), where eta(theta') = eta(theta) + s."""
-    pairs = (factor.as_base_exp() for factor in sp.Mul.make_args(part))
-    exponent = parts_in_data(sp.Add(*(k * sp.log(b) for b, k in pairs)), family.likelihood)
+def _generating_function(family: Family, part: sp.Expr) -> Conditional:
+    """E[exp(s T)] = exp(c(theta) - c(theta')), where eta(theta') = eta(theta) + s must be in range."""
+    exponent = parts_in_data(logarithm(part), family.likelihood)
     if len(family.handles) != 1 or exponent.keys() != set(family.statistics):
         raise NoClosedForm
     (handle,), (natural,), (shift,) = family.handles, family.natural, exponent.values()
-    logs = [sp.logcombine(natural, force=True)] if natural.count(handle) > 1 else []
-    moved = sp.factor(
-        invert([natural, *logs][-1], handle, natural + shift, probes_of(family.likelihood)).expand()
+    probes, joined = probes_of(family.likelihood), sp.logcombine(natural, force=True)
+    step = sp.Dummy(real=True)
+    moved = invert(joined if natural.count(handle) > 1 else natural, handle, natural + step, probes)
+    moved = sp.factor(sp.expand(moved.replace(sp.exp, lambda z: exponential(sp.expand(z)))))
+    change = family.constant - family.constant.xreplace({handle: moved})
+    change = change.replace(sp.log, lambda z: logarithm(upright(sp.factor(z), probes.at(step, sp.S.Zero))))
+    variable = family.likelihood.variables[handle.name]
+    inside = [(moved - variable.low), (variable.high - moved)]
+    positive = (upright(sp.factor(gap), probes.at(step, sp.S.Zero)) for gap in inside if not gap.is_infinite)
+    value = (
+        exponential(sp.expand_mul(change)) if change.has(sp.log, sp.loggamma) else sp.exp(sp.factor(change))
     )
-    change = sp.Add(
-        *(c - c.xreplace({handle: moved}) for c in sp.Add.make_args(family.constant) if c.has(handle))
-    )
-    change = change.replace(sp.log, lambda z: sp.log(sp.factor(z)))
-    return exponential(sp.logcombine(change, force=True) if change.has(sp.log) else sp.factor(change))
+    conditions = (gap.xreplace({step: shift}) for gap in positive)
+    return Conditional(value.xreplace({step: shift}), frozenset(c for c in conditions if not c.is_positive))
 
 
 def families(likelihood: Likelihood) -> Iterator[Family]:

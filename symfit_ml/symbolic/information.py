@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 import sympy as sp
-from sympy.polys.matrices import DomainMatrix
 
 from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.printing import text
-from symfit_ml.notation.vocabulary import Aggregate, loose_symbols
+from symfit_ml.notation.vocabulary import Aggregate, Total, loose_symbols
 from symfit_ml.numeric.averages import average, is_tractable
 from symfit_ml.numeric.expected import expected_information, require_fixed_support
 from symfit_ml.numeric.formulas import evaluate
@@ -24,9 +22,11 @@ from symfit_ml.symbolic.expectation import (
     unevaluated,
 )
 from symfit_ml.symbolic.integration import BUDGET, attempt
+from symfit_ml.symbolic.inversion import inverse
 from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
-from symfit_ml.symbolic.tidying import tidy
+from symfit_ml.symbolic.tidying import length, tidy
 
+_LONGEST = 400  # A closed form beyond this length says less than its integral.
 _KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
 
 
@@ -71,21 +71,24 @@ def information(likelihood: Likelihood) -> sp.ImmutableMatrix:
 
 
 def _entry(likelihood: Likelihood, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
-    smooth = not {a, b} <= kinked(likelihood)
-    square, curvature = (
-        term_derivative(likelihood, a) * term_derivative(likelihood, b),
-        -term_derivative(likelihood, a, b),
-    )
-    constraints = likelihood.once + (likelihood.expected_size or 0)
-    rational = square.is_rational_function(*likelihood.columns) or likelihood.expected_size is not None
-    if smooth and (found := expectation(curvature, likelihood)) is not None:
-        total = over_sample(found, likelihood) - likelihood.once.diff(a, b)
-        return total if likelihood.expected_size is None else tidy(total)
+    """From the curvature, which is simpler, unless it has a spike; else from the product of the scores."""
+    if not {a, b} <= kinked(likelihood):
+        found = expectation(-term_derivative(likelihood, a, b), likelihood)
+        if found is not None and length(found) < _LONGEST:
+            return _from_curvature(found, likelihood, a, b)
     require_distribution(likelihood, "The expected information")
-    found = expectation(square, likelihood) if rational or not smooth else None
+    square = term_derivative(likelihood, a) * term_derivative(likelihood, b)
+    found = expectation(square, likelihood) if {a, b} & kinked(likelihood) else None
+    constraints = likelihood.once + (likelihood.expected_size or 0)
     return over_sample(
         unevaluated(square, likelihood) if found is None else found, likelihood
     ) - constraints.diff(a, b)
+
+
+def _from_curvature(per_row: sp.Expr, likelihood: Likelihood, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+    probes = probes_of(likelihood)
+    total = over_sample(tidy(per_row, probes), likelihood) - likelihood.once.diff(a, b)
+    return total if likelihood.expected_size is None else tidy(total, probes)
 
 
 def _require_no_jump(likelihood: Likelihood) -> None:
@@ -111,7 +114,7 @@ def _require_no_jump(likelihood: Likelihood) -> None:
 def bound_matrix(likelihood: Likelihood) -> sp.ImmutableMatrix:
     """The inverse of the information."""
     matrix = information(likelihood)
-    found = inverse(matrix)
+    found = inverse(_in_means(matrix, likelihood), probes_of(likelihood))
     if found is None:
         raise ModelError(
             f"The information matrix is singular, so {', '.join(map(str, likelihood.parameters))} cannot all be "
@@ -120,41 +123,11 @@ def bound_matrix(likelihood: Likelihood) -> sp.ImmutableMatrix:
     return found
 
 
-def inverse(matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix | None:
-    """The inverse of a symmetric matrix of formulas, or None if it is singular."""
-    opaque = sorted(matrix.atoms(Aggregate, sp.Integral, sp.Sum), key=sp.default_sort_key)
-    names = {part: sp.Dummy(real=True) for part in opaque}
-    plain, back = matrix.xreplace(names), {name: part for part, name in names.items()}
-    result = sp.zeros(*matrix.shape)
-    for block in plain.connected_components():
-        found = _inverse_block(plain[block, block])
-        if found is None:
-            return None
-        for (i, row), (j, column) in product(enumerate(block), repeat=2):
-            result[row, column] = found[i, j]
-    return sp.ImmutableMatrix(result.xreplace(back))
-
-
-def _inverse_block(block: sp.Matrix) -> sp.Matrix | None:
-    if block.rows == 1:
-        return None if block[0] == 0 else block.applyfunc(lambda entry: 1 / entry)
-    generic = {entry: sp.Dummy() for entry in block if not entry.is_rational_function()}
-    back = {name: entry for entry, name in generic.items()}
-    domain = DomainMatrix.from_Matrix(block.xreplace(generic)).to_field()
-    determinant = attempt(lambda: tidy(domain.domain.to_sympy(domain.det()).xreplace(back)))
-    if determinant == 0:
-        return None
-    found = (
-        attempt(lambda: domain.inv().to_Matrix().xreplace(back).applyfunc(tidy), 3 * BUDGET)
-        if block.rows < 7
-        else None
-    )
-    if found is None:
-        raise ModelError(
-            f"The inverse of this {block.rows} x {block.rows} information matrix is too long to be of use as a formula. "
-            "model.information() gives the matrix, and fit.mvb its inverse as numbers."
-        )
-    return found
+def _in_means(matrix: sp.ImmutableMatrix, likelihood: Likelihood) -> sp.ImmutableMatrix:
+    """Where N stands beside sums, means make the inverse shorter: sigma^2/(N (mean(x^2) - mean(x)^2))."""
+    if likelihood.size not in loose_symbols(sp.Tuple(*matrix)):
+        return matrix
+    return matrix.xreplace({s: likelihood.size * likelihood.mean(s.summand) for s in matrix.atoms(Total)})
 
 
 def bound(likelihood: Likelihood, target: sp.Expr | None = None) -> sp.Expr | sp.ImmutableMatrix:
@@ -175,7 +148,7 @@ def bound(likelihood: Likelihood, target: sp.Expr | None = None) -> sp.Expr | sp
     require_target(target, likelihood)
     slopes = sp.Matrix([target.diff(parameter) for parameter in likelihood.parameters])
     found = (slopes.T * bound_matrix(likelihood) * slopes)[0, 0]
-    return found if target.is_Symbol else tidy(found)
+    return found if target.is_Symbol else tidy(found, probes_of(likelihood))
 
 
 def require_target(target: sp.Expr, likelihood: Likelihood) -> None:
@@ -216,6 +189,6 @@ def _without_integration(likelihood: Likelihood) -> sp.ImmutableMatrix | None:
         found = conditional_expectation(-term_derivative(likelihood, a, b), likelihood, integrating=False)
         if found is None:
             raise NoClosedForm
-        return over_sample(found.value, likelihood) - likelihood.once.diff(a, b)
+        return _from_curvature(found.value, likelihood, a, b)
 
     return attempt(lambda: symmetric(likelihood.parameters, entry), 2 * BUDGET)

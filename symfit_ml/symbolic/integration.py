@@ -23,7 +23,7 @@ from symfit_ml.symbolic.substitution import completed_square, on_branch
 T = TypeVar("T")
 
 BUDGET = 3_000_000
-LAST_RESORT = 400_000
+_LAST_RESORT = 1_200_000
 _MOST_COUNTS = 40
 _FAMILIAR = (
     sp.exp,
@@ -56,6 +56,8 @@ def integral(term: sp.Expr, factor: sp.Expr, variable: Variable, probes: Probes)
         with suppress(NoClosedForm):
             return euler_total(term, variable, probes)
     x, total = variable.symbol, sp.S.Zero
+    if _divides_by_function(factor, x) and not factor.has(sp.sin, sp.cos):
+        raise NoClosedForm
     for low, high in stretches(variable, sp.Tuple(term, factor), probes):
         integrand = on_branch(factor * exponential(term), x, probes.inside(x, low, high))
         total += _smooth_integral(integrand, x, low, high, probes)
@@ -77,7 +79,19 @@ def _smooth_integral(
     with suppress(NoClosedForm):
         found = primitive(varying, x, low, high, probes)
         return constant * (value_at(found, x, high, probes) - value_at(found, x, low, probes))
+    if sp.count_ops(varying) > 20 or _divides_by_function(varying, x):
+        raise NoClosedForm
     return constant * _last_resort(partial(sp.integrate, varying, (x, low, high), conds="none"), varying)
+
+
+def _divides_by_function(expr: sp.Expr, x: sp.Symbol) -> bool:
+    """As the score of a mixture does. SymPy's search is slow on these, and on long integrands, and fails."""
+    below = [power.base for power in expr.atoms(sp.Pow) if power.exp.is_negative]
+    return any(
+        f.has(x) and not isinstance(f, (sp.Piecewise, sp.Abs))
+        for base in below
+        for f in base.atoms(sp.Function)
+    )
 
 
 def _summands(integrand: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
@@ -205,6 +219,10 @@ def _power_series(summand: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr) -
             ratio, core = ratio * base**slope, core * base ** power.subs(k, 0)
         else:
             core *= factor
+    if not all(
+        isinstance(f, (sp.factorial, sp.gamma, sp.binomial)) for f in core.atoms(sp.Function) if f.has(k)
+    ):
+        raise NoClosedForm
     if ratio == 1:
         return _last_resort(partial(sp.summation, summand, (k, low, high)), summand)
     total = _last_resort(partial(sp.summation, core * z**k, (k, low, high)), summand)
@@ -214,7 +232,7 @@ def _power_series(summand: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr) -
 
 
 def _last_resort(method: Callable[[], sp.Expr], integrand: sp.Expr) -> sp.Expr:
-    found = attempt(method, LAST_RESORT)
+    found = attempt(method, _LAST_RESORT)
     if found is None:
         raise NoClosedForm
     # The first case is the one in which it converges.

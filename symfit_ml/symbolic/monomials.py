@@ -34,7 +34,10 @@ UNIT, U, LOG_U, LOG_V = Monomial(), Monomial(p=ONE), Monomial(m=1), Monomial(n=1
 
 
 def _plain(expr: sp.Expr) -> sp.Expr:
-    return expr if expr.is_Atom else sp.expand(expr, power_base=False, power_exp=False)
+    if expr.is_Atom:
+        return expr
+    fractions = any(power.base.is_Add and power.exp.is_negative for power in expr.atoms(sp.Pow))
+    return sp.expand(sp.cancel(expr) if fractions else expr, power_base=False, power_exp=False)
 
 
 def _added(pairs: Iterable[tuple[Monomial, sp.Expr]]) -> Terms:

@@ -98,7 +98,9 @@ def is_confirmed(found: Conditional, factor: sp.Expr, likelihood: Likelihood) ->
         return False
     probes = probes.where(holds)
     rule = average(shape_of(likelihood), likelihood.data, probes.points, (with_quadrature(factor),))
-    usable = np.isfinite(rule.means[0]) & (rule.error < 1e-4)
+    # Where x^4 overflows, a factor may come out as 0 while a very heavy tail still matters.
+    remote = np.bincount(rule.rows, rule.weights * (np.abs(rule.nodes) > 1e50), probes.count)
+    usable = np.isfinite(rule.means[0]) & (rule.error < 1e-4) & (remote < 1e-10)
     with np.errstate(invalid="ignore"):
         gap = np.abs(probes.values(found.value) - rule.means[0])
         agrees = gap <= (_AGREEMENT + rule.error) * rule.sizes[0] + 1e-13

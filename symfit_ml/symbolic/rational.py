@@ -62,7 +62,10 @@ def _simple_fraction(above: sp.Poly, base: sp.Poly, low: sp.Expr, high: sp.Expr,
 
     def angle(sign: int) -> sp.Expr:
         """The integral of 1/base, where the discriminant has this sign."""
-        root = sp.sqrt(sign * discriminant)
+        root = sp.sqrt(sp.factor_terms(sp.expand(sign * discriminant)))
+        if b == 0 and low == -high and high.is_finite and probes.sign(c) > 0:
+            slope = high * root / (2 * c)
+            return (4 * sp.atan(slope) if sign > 0 else 2 * sp.log((1 + slope) / (1 - slope))) / root
         slopes = [
             end * probes.sign(a) if end.is_infinite else sp.factor(2 * a * end + b) / root
             for end in (low, high)

@@ -1,0 +1,83 @@
+"""The inverse of a symmetric matrix of formulas, in a readable form."""
+
+from itertools import product
+
+import sympy as sp
+from sympy.polys.matrices import DomainMatrix
+
+from symfit_ml.errors import ModelError
+from symfit_ml.symbolic.integration import BUDGET, attempt
+from symfit_ml.symbolic.probes import Probes
+from symfit_ml.symbolic.tidying import length, tidy
+
+_SHORT = 30
+_LARGEST = 6
+
+
+def inverse(matrix: sp.ImmutableMatrix, probes: Probes) -> sp.ImmutableMatrix | None:
+    """The inverse, block by block, or None if the matrix is singular."""
+    result = sp.zeros(*matrix.shape)
+    for block in matrix.connected_components():
+        found = _inverse_block(matrix[block, block], probes)
+        if found is None:
+            return None
+        for (i, row), (j, column) in product(enumerate(block), repeat=2):
+            result[row, column] = found[i, j]
+    return sp.ImmutableMatrix(result)
+
+
+def _inverse_block(block: sp.Matrix, probes: Probes) -> sp.Matrix | None:
+    if block.rows == 1:
+        return None if block[0] == 0 else block.applyfunc(lambda entry: 1 / entry)
+    # Each factor that is not a ratio of polynomials becomes a symbol. The long ones stay so while tidying.
+    bases = {
+        factor.as_base_exp()[0] if factor.is_Pow and factor.exp.is_Integer else factor
+        for entry in block
+        for factor in sp.Mul.make_args(entry)
+    }
+    plain = [
+        base
+        for base in bases
+        if base.is_rational_function() and not base.has(sp.Function, sp.Tuple, sp.NumberSymbol)
+    ]
+    names = {base: sp.Dummy() for base in sorted(bases - set(plain), key=sp.default_sort_key)}
+    short, long = (
+        {name: base for base, name in names.items() if (length(base) <= _SHORT) == keep}
+        for keep in (True, False)
+    )
+    domain = DomainMatrix.from_Matrix(block.xreplace(names)).to_field()
+
+    def inverted() -> sp.Matrix:
+        if tidy(domain.domain.to_sympy(domain.det()).xreplace(short)) == 0:
+            return sp.zeros(*block.shape)
+        return domain.inv().to_Matrix().xreplace(short).applyfunc(lambda entry: tidy(entry, probes))
+
+    found = attempt(inverted, 3 * BUDGET) if block.rows <= _LARGEST else None
+    if found is None:
+        raise ModelError(
+            f"The inverse of this {block.rows} x {block.rows} information matrix is too long to be of use as a formula. "
+            "model.information() gives the matrix, and fit.mvb its inverse as numbers."
+        )
+    return None if found[0, 0] == 0 else _alike(found).xreplace(long)
+
+
+def _alike(matrix: sp.Matrix) -> sp.Matrix:
+    """Every entry with its brackets the way up in which they stand on the diagonal, which is positive."""
+
+    def turned(entry: sp.Expr, flips: set[sp.Expr]) -> sp.Expr:
+        pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(entry)]
+        return sp.Mul(
+            *(
+                f
+                for b, k in pairs
+                for f in (((-1) ** k, (-b) ** k) if b in flips and k.is_Integer else (b**k,))
+            )
+        )
+
+    flips = set()
+    for entry in matrix.diagonal():
+        number, factors = turned(entry, flips).as_coeff_mul()
+        below = [f.base for f in factors if f.is_Pow and f.base.is_Add and f.exp == -1]
+        if number.is_negative and below:
+            flips.add(max(below, key=length))
+    return matrix.applyfunc(lambda entry: turned(entry, flips))
