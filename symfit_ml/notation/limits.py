@@ -12,8 +12,10 @@ MAX_LENGTH = 10_000
 """Characters in one formula."""
 MAX_DEPTH = 40
 """Levels of brackets, functions and powers inside one another."""
-MAX_EXPONENT = 1000
-"""Size of a number in an exponent."""
+MAX_EXPONENT = 10_000
+"""Size of an exponent that is a number."""
+MAX_EXPONENT_TERM = 10**9
+"""Size of the number in an exponent such as 5000 - k."""
 MAX_DIGITS = 1000
 """Digits of a number, written or computed."""
 MAX_FACTORIAL = 10_000
@@ -90,9 +92,9 @@ def bounded(expr: sp.Expr) -> sp.Expr:
 
 def _check_exponent(exponent: sp.Expr) -> None:
     constant = exponent.as_independent(*exponent.free_symbols, as_Add=True)[0]
-    size = abs(constant.evalf(5))
-    if size.is_Number and size.is_finite and size > MAX_EXPONENT:
-        raise PastLimit(f"A number in an exponent may be at most {MAX_EXPONENT:,}. Work with the logarithm.")
+    size, limit = abs(constant.evalf(5)), MAX_EXPONENT_TERM if exponent.free_symbols else MAX_EXPONENT
+    if size.is_Number and size.is_finite and size > limit:
+        raise PastLimit(f"This exponent may be at most {limit:,}. Work with the logarithm.")
 
 
 def _digits(n: sp.Rational) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symfit_ml.errors import NotationError
+from symfit_ml.notation.source import Unreadable
 
 _LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon"
 _UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
@@ -19,7 +19,7 @@ _ALIASES = {"lam": "lambda", "lamda": "lambda", "lmbda": "lambda", "Lamda": "Lam
 }
 
 
-class UndeclaredName(NotationError):
+class UndeclaredName(Unreadable):
     """A formula uses `name`, which was given no role."""
 
     name: str

@@ -244,7 +244,9 @@ class Lexer:
             return self.add("RELATION", "within", start, end)
         if self.source.text.startswith("_{", end - 1):
             return self.word(word[:-1], start)
-        if self.known(word) and not (self.source.latex and self.last() == "FRACTION" and len(word) == 2):
+        if self.last() == "FRACTION":  # \frac n2
+            return self.add("NAME", word[0], start, start + 1)
+        if self.known(word):
             return self.name(word, start, end)
         if accented := re.fullmatch(r"(.+?)_?(hat|bar)(_?\d+)?", word):
             stem = accented[1] + (accented[3] or "")
