@@ -63,8 +63,8 @@ def chosen_bins(
         low, high = max(low - (abs(low) or 1), support[0]), min(high + 2 * (abs(high) or 1), support[1])
     span = high - low or 1.0
     if step := _rounding(distinct, size, span / wanted):
-        width = step * max(1, round(span / wanted / step))
-        edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
+        wide = step * max(1, round(span / wanted / step))
+        edges = low - step / 2 + wide * np.arange((high - low + step / 2) // wide + 2)
         return Bins(np.unique(np.clip(edges, *support)))
     return Bins(_even_edges(low, high, span, wanted, support, exactly=count is not None))
 

@@ -13,7 +13,7 @@ import sympy as sp
 
 from symfit_ml.errors import DataError
 from symfit_ml.fitting.binning import MOST_BINS
-from symfit_ml.fitting.binning import _checked_edges as checked_edges
+from symfit_ml.fitting.binning import checked_edges as checked_edges
 from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.notation.rounding import rounded
@@ -43,6 +43,8 @@ def histogram_scene(fit: Fit, variable: Variable, bins: Any = None) -> Scene:
         true_edges = reachable(chosen.edges, -np.inf, np.inf, variable.integer, True)
         counts = np.histogram(column, chosen.edges, weights=fit.sample.weights)[0].astype(float)
         kept = np.flatnonzero(np.diff(true_edges) > 0)
+        if not len(kept):
+            raise DataError(f"The bins hold no whole number, and so no value of {variable.name}. Widen them.")
     elif bins is not None:
         raise DataError("This fit is of a histogram, and is drawn in its own bins. Leave bins= out.")
     else:
@@ -134,7 +136,7 @@ def _bins(fit: Fit, variable: Variable, support: tuple[float, float], bins: Any)
         raise DataError(f"bins is {bins}. Give a number from 1 to {MOST_BINS:,}, or the edges.")
     column = fit.sample.columns[variable.name]
     low, high = min(support[0], column.min()), max(support[1], column.max())
-    return chosen_bins(column, fit.sample.weights, (low, high), variable.integer, bins and int(bins))
+    return chosen_bins(column, fit.sample.weights, (low, high), variable.integer, int(bins) if bins else None)
 
 
 def _fine_edges(

@@ -153,7 +153,9 @@ def draw_data(ax: Axes, scene: Scene, point: Array, log: bool = False) -> None:
 
 def draw_model(ax: Axes, scene: Scene, point: Array, **look: Any) -> None:
     if scene.model is not None:
-        marks = {} if scene.joined else {"linestyle": "none", "marker": "_", "ms": 9, "mew": 1.6}
+        marks: dict[str, Any] = (
+            {} if scene.joined else {"linestyle": "none", "marker": "_", "ms": 9, "mew": 1.6}
+        )
         look = {"color": style.BLUE, "lw": 1.6, "label": "fit"} | look | marks
         ax.plot(scene.grid, scene.model(point), **look)
 

@@ -23,7 +23,7 @@ def legend(ax: Axes, remarks: Sequence[str] = (), results: Sequence[str] = (), *
     handles, labels = ax.get_legend_handles_labels()
     lines = [*results, *(textwrap.fill(remark, 22) for remark in remarks)]
     handles += [Line2D([], [], linestyle="none") for _ in lines]
-    look = {
+    look: dict[str, Any] = {
         "fontsize": "small",
         "frameon": False,
         "labelspacing": 0.3,
@@ -44,7 +44,7 @@ def clear_legend(
     size, frame = box.get_window_extent(), ax.get_window_extent()
     width, height = size.width / frame.width + _MARGIN, min(size.height / frame.height + _MARGIN, _MOST_TAKEN)
     x, y = _drawn(ax).T
-    stretches = {}
+    stretches: dict[Any, float] = {}
     for level, heights in (("upper", y), ("lower", 1 - y))[: 2 - grounded]:
         for side, under in (("right", x > 1 - width), ("left", x < width)):
             stretches[f"{level} {side}"] = max(heights[under].max(initial=0) / (1 - height), 1.0)

@@ -98,7 +98,7 @@ def draw_profile(
     left, right = max(left, box.low[index]), min(right, box.high[index])
     limited = left == box.low[index], right == box.high[index]
     left, right = style.padded(left, right, *(0.1 if side else 0.02 for side in limited))
-    inside = np.linspace(*np.clip(list(interval), *found.grid[[0, -1]]), 100)
+    inside = np.linspace(max(interval.low, found.grid[0]), min(interval.high, found.grid[-1]), 100)
     heights = factor * np.interp(inside, found.grid, np.minimum(found.drop, deepest))
     result = style.typeset(interval.estimate)
     ax.fill_between(inside, heights, factor * deepest, color=style.SKY, alpha=0.3, lw=0, label=result)

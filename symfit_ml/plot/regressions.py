@@ -12,6 +12,7 @@ import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.arms import Rows as Indices
 from symfit_ml.numeric.averages import average, independent_parts
 from symfit_ml.numeric.formulas import as_columns
 from symfit_ml.numeric.integrals import with_quadrature
@@ -58,6 +59,7 @@ def regression_scene(fit: Fit, likelihood: Likelihood, variable: Variable, again
         against = likelihood.covariates[0].name
     against = against or (covariates[0] if len(covariates) == 1 else None)
     label = typeset(variable.symbol) + (f" / {typeset(variable.high)}" if fraction else "")
+    x: Array
     if against is not None:
         x, x_label, whole = rows[against], typeset(against), likelihood.variables[against].integer
     else:
@@ -113,7 +115,7 @@ def regression_scene(fit: Fit, likelihood: Likelihood, variable: Variable, again
     return replace(scene, band=fit.band(line)[1:] if is_curve else propagated(fit, model))
 
 
-def _groups(x: Array, y: Array, weights: Array, pooled: bool) -> Array:
+def _groups(x: Array, y: Array, weights: Array, pooled: bool) -> Indices:
     """Which point each row goes into. Many counts of few values show nothing until they are averaged."""
     if not pooled or weights.sum() < 4 * _GROUPS or (len(np.unique(y)) > 5 and weights.max() == 1):
         return np.arange(len(x))
