@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.binned import fixed_support
 
 MOST_BINS = 100_000
+
+Spacing = Literal["even", "overflow", "equally full"]
+"""Even bins span the data. In the other two, the outer bins run on to the ends of the support."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,7 @@ def histogram_of(given: Any) -> Histogram:
             "A histogram is (counts, edges), as numpy.histogram returns it, or a UHI histogram such as a "
             f"hist.Hist. This is a {type(given).__name__}; to fit the rows of a sample, use model.fit."
         )
-    histogram = Histogram(np.atleast_1d(numbers_of("counts", counts)), _checked_edges(edges), closed)
+    histogram = Histogram(np.atleast_1d(numbers_of("counts", counts)), checked_edges(edges), closed)
     counts, bins = histogram.counts, len(histogram.edges) - 1
     if len(counts) != bins:
         raise DataError(
@@ -80,15 +83,15 @@ def histogram_of(given: Any) -> Histogram:
     if not whole.all():
         index = int(whole.argmin())
         raise DataError(
-            f"The count in {histogram.describe(index)}, is {counts[index]:.15g}, but a Poisson count is a whole "
-            "number, 0 or more. Give raw counts, with no weights and without density=True."
+            f"The count in {histogram.describe(index)}, is {counts[index]:.15g}, but a Poisson count "
+            "is a whole number, 0 or more. Give raw counts, with no weights and without density=True."
         )
     if not counts.any():
         raise DataError("Every bin is empty, so there is nothing to fit. Check the range of the histogram.")
     return histogram
 
 
-def _checked_edges(given: Any) -> Array:
+def checked_edges(given: Any) -> Array:
     edges = np.atleast_1d(numbers_of("edges", given))
     if not 2 <= len(edges) <= MOST_BINS + 1:
         raise DataError(f"There are {len(edges)} edges. A histogram has from 1 to {MOST_BINS:,} bins.")
@@ -96,8 +99,8 @@ def _checked_edges(given: Any) -> Array:
     if not rising.all():
         k = int(rising.argmin())
         raise DataError(
-            f"Edge {k + 1} is {edges[k]:.15g} and edge {k + 2} is {edges[k + 1]:.15g}, but edges must increase. "
-            "Give (counts, edges) in that order, with no edge repeated."
+            f"Edge {k + 1} is {edges[k]:.15g} and edge {k + 2} is {edges[k + 1]:.15g}, but edges must "
+            "increase. Give (counts, edges) in that order, with no edge repeated."
         )
     return edges
 
@@ -119,12 +122,9 @@ def _from_uhi(histogram: Any) -> tuple[Any, Any]:
 
 
 def histogram_of_sample(
-    likelihood: Likelihood, sample: Sample, bins: Any, equally_full: bool = False
+    likelihood: Likelihood, sample: Sample, bins: Any, spacing: Spacing = "even"
 ) -> Histogram:
-    """Bin every row. `bins` is a number, the edges, or None.
-
-    A number of bins are equally wide and span the data, or are `equally_full` and span the support.
-    """
+    """Bin every row. `bins` is the edges, a number of bins with this `spacing`, or None for a usual one."""
     variable = likelihood.data[0]
     column, size = sample.columns[variable.name], float(sample.size)
     if missing := [f.name for f in likelihood.functions if f.name not in sample.functions]:
@@ -132,35 +132,45 @@ def histogram_of_sample(
             f"{missing[0]} is known only at the rows. To integrate it over bins, give it as a function."
         )
     if bins is None:
-        usual = 2 * size**0.4 if equally_full else 2 * size ** (1 / 3)
+        usual = 2 * size**0.4 if spacing == "equally full" else 2 * size ** (1 / 3)
         bins = max(len(likelihood.params) + 3, int(min(usual, size / 5)))
     if not isinstance(bins, Integral):
-        edges = _checked_edges(bins)
+        edges = checked_edges(bins)
     elif not 1 <= int(bins) <= MOST_BINS:
         raise DataError(f"bins is {bins}. Give a number from 1 to {MOST_BINS:,}, or the edges.")
-    elif equally_full:
-        edges = _quantile_edges(likelihood, sample, int(bins))
-    elif variable.integer:
-        width = math.ceil((np.ptp(column) + 1) / bins)
-        edges = column.min() - 0.5 + width * np.arange(np.ptp(column) // width + 2)
     else:
-        edges = np.histogram_bin_edges(column, int(bins))
+        request = column, sample.weights, int(bins), variable.integer
+        overflow = spacing == "overflow"
+        edges = _quantile_edges(*request) if spacing == "equally full" else _even_edges(*request, overflow)
+        if spacing != "even":
+            low, high = fixed_support(likelihood, sample.constants)
+            edges[[0, -1]] = low - variable.integer / 2, high + variable.integer / 2
     counts = np.histogram(column, edges, weights=sample.weights)[0].astype(float)
     if outside := np.count_nonzero((column < edges[0]) | (column > edges[-1])):
         raise DataError(
-            f"{variable.name} runs from {column.min():.6g} to {column.max():.6g}, so the bins leave out {outside} "
-            "of the rows. Widen the outer edges, which may be infinite."
+            f"{variable.name} runs from {column.min():.6g} to {column.max():.6g}, so the bins leave out "
+            f"{outside} of the rows. Widen the outer edges, which may be infinite."
         )
     return Histogram(counts, edges)
 
 
-def _quantile_edges(likelihood: Likelihood, sample: Sample, bins: int) -> Array:
+def _even_edges(column: Array, weights: Array | None, bins: int, integer: bool, overflow: bool) -> Array:
+    """With `overflow`, the edges leave out a heavy tail, which would otherwise take most of the bins."""
+    low, high = column.min(), column.max()
+    first, third = np.quantile(column, [0.25, 0.75], weights=weights, method="inverted_cdf")
+    if overflow and third > first:
+        low, high = max(low, first - 4 * (third - first)), min(high, third + 4 * (third - first))
+    if not integer:
+        return np.histogram_bin_edges([low, high], bins)
+    width = math.ceil((high - low + 1) / bins)
+    return np.asarray(low - 0.5 + width * np.arange((high - low) // width + 2))
+
+
+def _quantile_edges(column: Array, weights: Array | None, bins: int, integer: bool) -> Array:
     """Edges between the distinct values, so that tied or rounded values are never split."""
-    variable = likelihood.data[0]
-    values, places = np.unique(sample.columns[variable.name], return_inverse=True)
-    running = np.cumsum(np.bincount(places, sample.weights))
+    values, places = np.unique(column, return_inverse=True)
+    running = np.cumsum(np.bincount(places, weights))
     last = np.unique(running.searchsorted(running[-1] * np.arange(1, bins) / bins))
     last = last[last < len(values) - 1]
-    inner = values[last] + 0.5 if variable.integer else (values[last] + values[last + 1]) / 2
-    low, high = fixed_support(likelihood, sample.constants)
-    return np.concatenate([[low - variable.integer / 2], inner, [high + variable.integer / 2]])
+    inner = values[last] + 0.5 if integer else (values[last] + values[last + 1]) / 2
+    return np.concatenate([values[:1], inner, values[-1:]])

@@ -29,10 +29,10 @@ def bound_at(fit: Fit) -> Array:
     elif hasattr(objective, "bound"):
         return np.asarray(objective.bound(fit.point))
     else:
-        from symfit_ml.numeric.expected import expected_information
+        from symfit_ml.symbolic.information import information_at
 
         values = dict(zip(names, fit.point.tolist(), strict=True))
-        information = expected_information(likelihood, fit.sample, values)
+        information = information_at(likelihood, fit.sample, values)
     diagonal = information.diagonal()
     if np.isfinite(information).all() and (diagonal > 0).all():
         scales = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))

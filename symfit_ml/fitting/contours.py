@@ -16,6 +16,7 @@ from symfit_ml.fitting.profiles import require_points, window
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.contour import Region, trace
 from symfit_ml.numeric.profile import Path
+from symfit_ml.numeric.reasons import listed
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
@@ -107,10 +108,10 @@ def contour_of(
                 )
         if (np.ptp(line[:, k]) < (1 - 8 / points) * np.ptp(ends[:, k])) and not unbounded.any():
             notes.append(f"The line falls short of the interval of {name}: a part of the region is missing.")
-    for point, height in peak.rivals:
-        if height > floor and not _encloses(line, point[held]):
-            at = ", ".join(f"{name} = {x:.6g}" for name, x in zip(names, point[held], strict=True))
-            notes.append(f"The region has another piece, which is not drawn, about the maximum at {at}.")
+    rivals = [point for point, height in peak.rivals if height > floor and not _encloses(line, point[held])]
+    if rivals:
+        places = listed([f"({a:.6g}, {b:.6g})" for a, b in np.array(rivals)[:, held]])
+        notes.append(f"The region has more than one piece. Not drawn is what lies about {places}.")
     return Contour(names, line, level, ellipse, not unbounded.any(), tuple(notes))
 
 

@@ -126,7 +126,7 @@ class Fit(Summarised):
 
     @property
     def at_boundary(self) -> tuple[str, ...]:
-        """The parameters whose estimate is an end of their range, or puts an end of the support on the data."""
+        """The parameters whose estimate lies on an end of their range, or on an edge of the support."""
         names = self.objective.box.names
         return tuple(
             names[index] for index, edge in sorted(self.peak.edges.items()) if edge in ("range", "support")

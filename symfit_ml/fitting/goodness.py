@@ -83,13 +83,13 @@ class Goodness(Summarised):
                 "chi^2 is very small. The usual causes are errors that are too large, positive "
                 "correlations between the points, or good luck."
             )
-        if self.expected is not None:
-            sparse = np.count_nonzero((self.expected > 0) & (self.expected < _SPARSE))
-            if sparse:
-                notes.append(
-                    f"Fewer than {_SPARSE} entries are expected in {sparse} of the {len(self.expected)} bins, "
-                    "so the p-value is only approximate. Wider bins, or toys, give a better one."
-                )
+        expected = np.empty(0) if self.expected is None else self.expected
+        if sparse := np.count_nonzero((expected > 0) & (expected < _SPARSE)):
+            trust = "is only approximate" if 3 * sparse < len(expected) else "may be far off"
+            notes.append(
+                f"Fewer than {_SPARSE} entries are expected in {sparse} of the {len(expected)} bins, so the "
+                f"p-value {trust}. Wider bins, or toys, give a better one."
+            )
         return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
@@ -118,9 +118,16 @@ def p_cell(p_value: float) -> Rounded:
 
 
 def chi2_tail(chi2: float, ndof: int) -> float:
-    from scipy import special
+    if ndof < 1:
+        return math.nan
+    if ndof > 1000 or not 0 < chi2 < math.inf:
+        from scipy import special
 
-    return float(special.chdtrc(ndof, chi2)) if ndof > 0 else math.nan
+        return float(special.chdtrc(ndof, chi2))
+    # The tail is a finite Poisson sum, which spares a small fit the import of SciPy.
+    powers, half = [ndof / 2 - k for k in range(1, ndof // 2 + 1)], chi2 / 2
+    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return min(1.0, math.fsum(terms) + ndof % 2 * math.erfc(math.sqrt(half)))
 
 
 def has_goodness(fit: Fit) -> bool:
@@ -141,7 +148,7 @@ def goodness(fit: Fit) -> Goodness:
         return Goodness(chi2, round(float(fit.sample.size)) - len(fit.point), "curve")
     if fit.likelihood.curve is not None:
         raise ModelError(
-            "The errors of the points were estimated from their scatter, which sets chi^2 whatever the curve. "
+            "The errors of the points were estimated from their scatter, which fixes chi^2 for any curve. "
             "To test the fit, give known errors with sigma=; otherwise look at fit.residuals."
         )
     raise ModelError(
@@ -158,7 +165,7 @@ def binned_check(fit: Fit, bins: Any) -> Goodness:
         raise ModelError("This fit is of a histogram already, and its goodness of fit is fit.gof.")
     likelihood, sample = fit.likelihood, fit.sample
     require_one_column(likelihood)
-    histogram = histogram_of_sample(likelihood, sample, bins, equally_full=True)
+    histogram = histogram_of_sample(likelihood, sample, bins, "equally full")
     objective = Binned(
         likelihood,
         histogram.counts,

@@ -18,6 +18,7 @@ from symfit_ml.likelihood.ranges import describe
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Sample
 from symfit_ml.numeric.bin_mesh import Rule, reachable
+from symfit_ml.numeric.bin_scoring import scored_peak
 from symfit_ml.numeric.binned import Binned, Statistic, Total, fixed_support
 from symfit_ml.numeric.maximise import maximise
 from symfit_ml.numeric.peak import Peak, Route
@@ -55,17 +56,24 @@ def fit_histogram(
         likelihood, counts, edges, constants, statistic, rule, total, functions, histogram.closed
     )
     _require_enough_bins(objective)
-    if not likelihood.params:
-        peak = Peak(np.empty(0), objective.value(np.empty(0)), np.empty((0, 0)), "closed form")
-        if peak.value == -np.inf:
-            raise DataError("The histogram is impossible at the fixed values: a filled bin expects nothing.")
-    else:
-        if total and start and len(start) == len(likelihood.params) - 1:
-            start = {str(likelihood.expected_size): float(counts.sum()), **start}
-        peak = maximise(objective, start, route)
+    peak = _maximum(objective, start, route)
     sample = Sample({likelihood.data[0].name: objective.centres()}, constants, counts, functions)
     peak = replace(peak, notes=(*peak.notes, *notes)) if notes else peak
     return Fit(model, likelihood, sample, objective, peak, fixed, histogram)
+
+
+def _maximum(objective: Binned, start: dict[str, float], route: Route | None) -> Peak:
+    names = objective.box.names
+    if not names:
+        if (value := objective.value(np.empty(0))) == -np.inf:
+            raise DataError("The histogram is impossible at the fixed values: a filled bin expects nothing.")
+        return Peak(np.empty(0), value, np.empty((0, 0)), "closed form")
+    if start and objective.total == "fitted" and str(objective.likelihood.expected_size) in names:
+        start = {names[-1]: float(objective.counts.sum()), **start}
+    peak = None
+    if route is None and len(start) == len(names):
+        peak = scored_peak(objective, np.array([start[name] for name in names]))
+    return peak or maximise(objective, start, route)
 
 
 def _require_choices(chosen: Mapping[str, Any], route: Route | None) -> None:
@@ -95,7 +103,7 @@ def _known_values(
         )
     for function in likelihood.functions:
         if not callable(known[function.name]):
-            raise DataError(f"{function} is integrated over the bins, so give it as a function of an array.")
+            raise DataError(f"{function} is integrated over the bins, so give it as a function.")
     constants = {
         variable.name: checked_value(variable, known[variable.name]) for variable in likelihood.known
     }
@@ -121,15 +129,16 @@ def _check_bins(
             f"{describe(variable)}, and puts nothing there. Widen the support, or leave that bin out."
         )
     if statistic == "neyman" and not counts[possible].all():
+        empty = histogram.describe(int((possible & (counts == 0)).argmax()))
         raise DataError(
-            f"Neyman's chi^2 divides by each count, and {histogram.describe(int((possible & (counts == 0)).argmax()))}, "
-            'is empty. Use statistic="poisson", which is valid with empty bins, or merge bins.'
+            f"Neyman's chi^2 divides by each count, and {empty}, is empty. "
+            'Use statistic="poisson", which is valid with empty bins, or merge bins.'
         )
     if rule == "centre" and not np.isfinite(inside).all():
         raise DataError('An infinite bin has no centre. Use finite edges, or leave out rule="centre".')
     if variable.integer and inside[-1] > edges[-1] == np.floor(edges[-1]):
         return [
-            f"As in numpy.histogram, the last bin includes its upper edge, {variable.name} = {edges[-1]:.0f}. "
+            f"As in NumPy, the last bin includes its upper edge, {variable.name} = {edges[-1]:.0f}. "
             "If it should not, put the edges at half-integers."
         ]
     return []
@@ -137,8 +146,8 @@ def _check_bins(
 
 def _require_enough_bins(objective: Binned) -> None:
     needed = len(objective.box.names) + (objective.total == "observed")
-    if len(objective.bins) < needed and not objective.likelihood.once.has(*objective.likelihood.parameters):
+    if len(objective.bins) < needed and not objective.constrained:
         raise DataError(
-            f"The histogram has {len(objective.bins)} usable bin{'s' * (len(objective.bins) > 1)}, too few for "
-            f"{', '.join(objective.box.names)} and the total. Use at least {needed}, or fix a parameter."
+            f"The histogram has {len(objective.bins)} usable bin{'s' * (len(objective.bins) > 1)}, too few "
+            f"for {', '.join(objective.box.names)} and the total. Use at least {needed}, or fix a parameter."
         )

@@ -17,14 +17,14 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.notation.rounding import Rounded, rounded
 from symfit_ml.numeric.crossing import End
+from symfit_ml.numeric.jumps import jumping_parameters
 from symfit_ml.numeric.profile import interval_end
+from symfit_ml.numeric.reasons import listed
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
 
 Ends = tuple[tuple[float, End], tuple[float, End]]
-
-_JUMPS = (sp.Piecewise, sp.Heaviside, sp.sign, sp.floor, sp.ceiling)
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,9 +108,8 @@ def interval_of(fit: Fit, index: int, nsigma: float | None, cl: float | None) ->
         half = math.sqrt(2 * level.drop * fit.peak.covariance[index, index])
         return Interval(symbol, value, value - half, value + half, level)
     ends = _ends(fit, index, level.drop)
-    for point, height in fit.peak.rivals:
-        if height > fit.peak.value - level.drop:
-            ends = _joined(ends, _ends(fit, index, level.drop, (point, height)), symbol.name, notes)
+    if rivals := [top for top in fit.peak.rivals if top[1] > fit.peak.value - level.drop]:
+        ends = _joined(ends, [_ends(fit, index, level.drop, top) for top in rivals], symbol.name, notes)
     (low, low_end), (high, high_end) = ends
     period = float(fit.objective.box.period[index])
     if period and high - low >= period:
@@ -138,13 +137,18 @@ def level_for(
 
 def irregularity(fit: Fit, index: int) -> str | None:
     """Why the drop in a parameter is not chi-square, even for large samples; None if it is."""
-    why = _regularity(fit.likelihood)[1].get(index) if fit.histogram is None else None
-    return why and why.format(fit.objective.box.names[index])
+    likelihood = fit.likelihood
+    if fit.histogram is not None or index not in jumping_parameters(likelihood):
+        return None
+    parameter = likelihood.parameters[index]
+    if parameter in likelihood.edge_parameters:
+        return f"the support of the data depends on {parameter}"
+    return f"ln L jumps as {parameter} passes the data"
 
 
 def is_parabolic(fit: Fit) -> bool:
     """Whether ln L is exactly a parabola, about an estimate that is exactly Gaussian."""
-    return fit.histogram is None and _regularity(fit.likelihood)[0]
+    return fit.histogram is None and _is_gaussian(fit.likelihood)
 
 
 def scatter_ndof(fit: Fit) -> int | None:
@@ -178,15 +182,21 @@ def _ends(fit: Fit, index: int, drop: float, top: tuple[Array, float] | None = N
     )
 
 
-def _joined(ends: Ends, piece: Ends, name: str, notes: list[str]) -> Ends:
-    """Take in the piece about a rival maximum if the two overlap, and otherwise note it."""
-    if piece[0][0] <= ends[1][0] and ends[0][0] <= piece[1][0]:
-        return min(ends[0], piece[0]), max(ends[1], piece[1])
-    notes.append(
-        f"About another maximum, ln L is also within this drop for {name} from {piece[0][0]:.6g} to "
-        f"{piece[1][0]:.6g}. The probability is that of all the pieces together."
-    )
-    return ends
+def _joined(ends: Ends, others: list[Ends], name: str, notes: list[str]) -> Ends:
+    """Take in the pieces about rival maxima that overlap this one, and note the rest."""
+    pieces: list[Ends] = []
+    for low, high in sorted([ends, *others]):
+        if pieces and low[0] <= pieces[-1][1][0]:
+            pieces[-1] = pieces[-1][0], max(pieces[-1][1], high)
+        else:
+            pieces.append((low, high))
+    own = next(piece for piece in pieces if piece[1][0] >= ends[1][0])
+    if apart := [f"from {low[0]:.6g} to {high[0]:.6g}" for low, high in pieces if (low, high) != own]:
+        notes.append(
+            f"About another maximum, ln L is also within this drop for {name} {listed(apart)}. "
+            "The probability is that of all the pieces together."
+        )
+    return own
 
 
 def _wrap_notes(fit: Fit, index: int, low: float, high: float) -> list[str]:
@@ -201,40 +211,20 @@ def _wrap_notes(fit: Fit, index: int, low: float, high: float) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _regularity(likelihood: Likelihood) -> tuple[bool, dict[int, str]]:
-    """Whether the drop is exactly chi-square, and the parameters for which it is not even in the limit.
+def _is_gaussian(likelihood: Likelihood) -> bool:
+    """Whether a normalised ln P is quadratic in unrestricted parameters, with a Hessian free of the data.
 
-    If a normalised ln P is quadratic in unrestricted parameters, with a Hessian that is free of the data,
-    then the score has a Gaussian's generating function.
+    The score then has a Gaussian's generating function, and twice the drop is exactly chi-square.
     """
     term, parameters = likelihood.term, likelihood.parameters
-    irregular = {}
-    for index, parameter in enumerate(parameters):
-        if parameter in likelihood.edge_parameters:
-            irregular[index] = "the support of the data depends on {}"
-        elif any(_jumps_with(part, parameter, likelihood) for part in term.atoms(*_JUMPS)):
-            irregular[index] = "ln L jumps as {} passes the data"
     unrestricted = all(v.low == -sp.oo and v.high == sp.oo for v in likelihood.params)
-    if irregular or not (unrestricted and likelihood.complete and term.is_polynomial(*parameters)):
-        return False, irregular
-    if likelihood.once.has(*parameters) or likelihood.expected_size is not None:
-        return False, irregular
+    if not parameters:
+        return True
+    if not (unrestricted and likelihood.complete and term.is_polynomial(*parameters)):
+        return False
+    if likelihood.once.has(*parameters) or likelihood.expected_size is not None or likelihood.edge_parameters:
+        return False
     random = (*parameters, *(variable.symbol for variable in likelihood.data))
     slopes = [term.diff(parameter) for parameter in parameters]
     curvatures = (slope.diff(other) for k, slope in enumerate(slopes) for other in parameters[k:])
-    return not any(curvature.has(*random) for curvature in curvatures), irregular
-
-
-def _jumps_with(part: sp.Expr, parameter: sp.Symbol, likelihood: Likelihood) -> bool:
-    """Whether a parameter moves a step across the rows. Branches that meet make only a kink."""
-    if not isinstance(part, sp.Piecewise):
-        return bool(part.has(parameter) and part.has(*likelihood.columns))
-    for (value, test), (following, _) in zip(part.args, part.args[1:], strict=False):
-        if not (test.has(parameter) and test.has(*likelihood.columns)):
-            continue
-        if not test.is_Relational or (slope := (test.lhs - test.rhs).diff(parameter)).has(parameter):
-            return True
-        border = -(test.lhs - test.rhs).subs(parameter, 0) / slope
-        if sp.expand_mul((value - following).subs(parameter, border)) != 0:
-            return True
-    return False
+    return not any(curvature.has(*random) for curvature in curvatures)

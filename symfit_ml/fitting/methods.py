@@ -80,7 +80,7 @@ def compare_methods(
 ) -> Methods:
     require_one_column(model.likelihood)
     unbinned = model.fit(sample, start=start, fixed=fixed, frequency=frequency, extended=extended)
-    histogram = histogram_of_sample(unbinned.likelihood, unbinned.sample, bins)
+    histogram = histogram_of_sample(unbinned.likelihood, unbinned.sample, bins, "overflow")
     known = {**unbinned.sample.constants, **unbinned.sample.functions}
     known = {name: value for name, value in known.items() if name not in unbinned.fixed}
     start = {name: value for name, value in unbinned.values.items() if name not in unbinned.fixed}

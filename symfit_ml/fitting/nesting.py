@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
 
 _ROWS = 200
-_SAME = 1e-6
+_SAME = 1e-5
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,8 @@ def nesting(null: Fit, full: Fit) -> Nesting:
     """Find the point of `full` that predicts what `null` does."""
     box, predicted, wanted = full.objective.box, _predictor(full), _predictor(null)(null.point)
     unit = float(np.ptp(wanted) or np.abs(wanted).max() or 1.0)
-    is_density = (
-        full.histogram is None and full.likelihood.curve is None and not full.likelihood.expected_size
-    )
-
+    likelihood = full.likelihood
+    is_density = full.histogram is None and likelihood.curve is None and likelihood.expected_size is None
     may_differ = is_density and null.model != full.model
 
     def mismatch(point: Array) -> Array:
@@ -58,19 +56,19 @@ def nesting(null: Fit, full: Fit) -> Nesting:
     point = next(filter(matches, _candidates(null, full, mismatch, steps)), None)
     if point is None:
         raise ModelError(
-            "No values of the fuller model's parameters were found that give the simpler model's fit, and Wilks' "
-            "theorem needs nested models. Make the null from the full model, with fit(..., fixed={...})."
+            "No values of the full model's parameters were found that give the null's fit, and Wilks' "
+            "theorem needs nested models. Make the null from the full model, with fixed=."
         )
     on_edge, idle = [], []
     for k, name in enumerate(box.names):
-        axis = np.arange(len(point)) == k
-        ends = [end for end in (box.low[k], box.high[k]) if np.isfinite(end)]
-        moved = np.clip(
-            point[k] + np.array([-1, 1]) * (steps[k] + 0.01 * abs(point[k])), box.low[k], box.high[k]
-        )
-        if all(matches(np.where(axis, value, point)) for value in moved):
+        move = np.where(np.arange(len(point)) == k, steps[k] + 0.01 * abs(point[k]), 0.0)
+        room = min(point[k] - box.low[k], box.high[k] - point[k])
+        at_infinity = abs(point[k] - full.point[k]) > 1e4 * steps[k]
+        if at_infinity and not matches(np.where(move > 0, full.point, point)):
+            on_edge.append(name)
+        elif matches(point + move) and matches(point - move):
             idle.append(name)
-        elif any(matches(np.where(axis, end, point)) for end in ends):
+        elif room < 1e-4 * steps[k]:
             on_edge.append(name)
     offset = np.mean(predicted(np.clip(point, *box.inner)) - wanted) if may_differ else 0.0
     return Nesting(float(offset), tuple(on_edge), tuple(idle))
@@ -91,13 +89,15 @@ def _predictor(fit: Fit) -> Callable[[Array], Array]:
 
 
 def _candidates(null: Fit, full: Fit, mismatch: Callable[[Array], Array], steps: Array) -> Iterator[Array]:
-    """The null's values by name, with the other parameters at 0, at 1 or at their estimates; then a search."""
+    """The null's values by name, with the rest at 0, 1, their estimates or far away; then a search."""
     box = full.objective.box
     starts = [
         np.clip([null.values.get(n, x) for n, x in zip(box.names, others, strict=True)], *box.inner)
         for others in (0 * full.point, 0 * full.point + 1, full.point)
     ]
     yield from starts
+    own = np.isin(box.names, list(null.values))
+    yield from (np.where(own, starts[0], np.minimum(far * steps, box.high)) for far in (1e5, 1e6, 1e7, 1e8))
     from scipy.optimize import least_squares
 
     bounds = ((box.low - full.point) / steps, (box.high - full.point) / steps)

@@ -86,8 +86,8 @@ def _change(
             if np.allclose(back, grid, rtol=1e-6, atol=0):
                 return forward, inverse, bool(slopes[0] > 0)
     raise ModelError(
-        f"No one-to-one formula between {new} and {old.name} was found on {describe(old)}. Narrow that range, "
-        "or keep the model and ask for fit.interval of the function."
+        f"No one-to-one formula between {new} and {old.name} was found on {describe(old)}. Narrow that "
+        "range, or keep the model and ask for fit.interval of the function."
     )
 
 
@@ -111,8 +111,8 @@ def _image(forward: sp.Expr, old: Variable, lower: bool) -> tuple[sp.Expr, bool]
         or (image.has(sp.oo, -sp.oo) and image.free_symbols)
     ):
         raise ModelError(
-            f"The range of {text(forward)} could not be found from {describe(old)}. Declare the sign of each name "
-            "in it, or state the model in the new parameter."
+            f"The range of {text(forward)} could not be found from {describe(old)}. Declare the sign of "
+            "each name in it, or state the model in the new parameter."
         )
     return image, is_open or bool(image.is_infinite)
 

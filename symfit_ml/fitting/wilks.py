@@ -14,6 +14,7 @@ from symfit_ml.fitting.goodness import chi2_tail, p_cell
 from symfit_ml.fitting.intervals import irregularity, is_parabolic, scatter_ndof
 from symfit_ml.fitting.nesting import Nesting, nesting
 from symfit_ml.notation.rounding import Rounded, rounded
+from symfit_ml.numeric.reasons import listed
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
@@ -89,7 +90,7 @@ def likelihood_ratio_test(null: Fit, full: Fit) -> RatioTest:
         statistic = ndof * (worse / better - 1)
     if statistic < -1e-4 - 1e-12 * abs(full.loglik):
         raise NoUniqueMaximumError(
-            f"The simpler model has the higher ln L, by {-statistic / 2:.3g}, so the fuller fit is not at its "
+            f"The simpler model has the higher ln L, by {-statistic / 2:.3g}, so the full fit is not at its "
             "highest maximum. Fit it again, starting near the simpler fit's values."
         )
     statistic = max(statistic, 0.0)
@@ -102,13 +103,12 @@ def likelihood_ratio_test(null: Fit, full: Fit) -> RatioTest:
         # Half the samples would put the estimate outside the range (Chernoff); with more ends, this is a bound.
         p_value = (p_value + _tail(statistic, extra - 1, ndof)) / 2
         notes.append(
-            f"The null puts {' and '.join(tested)} at an end of the range, so the p-value is "
-            f"{'at most ' * (len(tested) > 1)}the mean of those for {extra - 1} and {extra} degrees of freedom."
+            f"The null puts {listed(tested)} at an end of the range, so the p-value is "
+            f"{'at most ' * (len(tested) > 1)}the mean of those for {extra - 1} and {extra} "
+            "degrees of freedom."
         )
     if null.at_boundary:
-        notes.append(
-            f"The null's estimate of {' and '.join(null.at_boundary)} is on an edge, so p is only a guide."
-        )
+        notes.append(f"The null's estimate of {listed(null.at_boundary)} is on an edge, so p is a guide.")
     if ndof is not None:
         notes.append(f"The error is estimated with {ndof} degrees of freedom, so this is the F test.")
     exact = is_parabolic(full) and is_parabolic(null)
@@ -127,10 +127,10 @@ def _tail(statistic: float, extra: int, ndof: int | None) -> float:
 
 def _failure(full: Fit, place: Nesting) -> str | None:
     if place.idle:
-        names = " and ".join(place.idle)
+        names = listed(place.idle)
         return (
-            f"Under the null, {names} has no effect, so Wilks' theorem does not hold: the search over it "
-            f"raises the gain. Fix {names} in both fits for a local p-value, or use toys."
+            f"The null does not depend on {names}, so Wilks' theorem does not hold: the search raises "
+            f"the gain. Fix {names} in both fits for a local p-value, or use toys."
         )
     reasons = filter(None, (irregularity(full, index) for index in range(len(full.point))))
     return next((f"Wilks' theorem does not hold, because {reason}. Use toys." for reason in reasons), None)
@@ -141,13 +141,13 @@ def _require_comparable(null: Fit, full: Fit) -> None:
         raise ModelError("The test compares two fits: give the results of model.fit, the simpler one first.")
     if len(null.point) >= len(full.point):
         raise ModelError(
-            f"The null has {len(null.point)} free parameters and the full fit {len(full.point)}, but the null must "
-            "have fewer. Give the simpler fit first."
+            f"The null has {len(null.point)} free parameters and the full fit {len(full.point)}, but the "
+            "null must have fewer. Give the simpler fit first."
         )
     if _method(null) != _method(full):
         raise ModelError(
-            "The two fits maximise different things, so their ln L cannot be compared. Make both in the same way: "
-            "binned or not, with the same statistic, extended or not, and with errors known or estimated."
+            "The two fits maximise different things, so their ln L cannot be compared. Make both in the same "
+            "way: binned or not, by one statistic, extended or not, and with errors known or estimated."
         )
     if not all(map(np.array_equal, _data(null), _data(full))):
         raise DataError(

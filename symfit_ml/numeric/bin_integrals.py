@@ -35,8 +35,8 @@ _NODES_AT_ONCE = 30_000
 class Density:
     """The compiled parts of a density in one column. Each takes the parameters, then the constants."""
 
-    log: tuple[Callable[..., Any], Callable[..., Any]]
-    """ln f of the column and the unspecified functions: alone, and with its derivatives."""
+    log: tuple[Callable[..., Any], ...]
+    """ln f of the column and the unspecified functions: with its derivatives up to order 0, 1 and 2."""
     marks: Callable[..., Any] | None
     """The two ends of the support, then the landmarks."""
     functions: tuple[str, ...]
@@ -57,14 +57,13 @@ def density_of(likelihood: Likelihood, shape_only: bool) -> Density:
 
         term = with_quadrature(term)
     functions = tuple(map(as_columns, likelihood.functions))
-    value, derivatives = (
-        compile_entries((as_columns(term),), parameters, (*known, x, *functions), order) for order in (0, 2)
-    )
+    inputs = (*known, x, *functions)
+    logs = tuple(compile_entries((as_columns(term),), parameters, inputs, order) for order in range(3))
     moving = bool(likelihood.edge_parameters)
     ends = compile_entries((variable.low, variable.high, *marks), (), parameters + known, 0)
     first, second = 1 + np.array(upper_triangle(len(parameters)), np.intp).reshape(-1, 2).T
     names = tuple(f.name for f in functions)
-    return Density((value, derivatives), ends if marks or moving else None, names, (first, second), moving)
+    return Density(logs, ends if marks or moving else None, names, (first, second), moving)
 
 
 def _marks(term: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
@@ -191,7 +190,7 @@ class BinIntegrals:
             for name in density.functions
         ]
         parameters = points[0] if single else points.T[:, owner]
-        entries = density.log[derivatives](*parameters, *self.constants, x, *given)
+        entries = density.log[2 * derivatives](*parameters, *self.constants, x, *given)
         table = np.empty((len(entries), *x.shape))
         for k, entry in enumerate(entries):
             table[k] = entry
@@ -211,7 +210,7 @@ class BinIntegrals:
         return table, scale
 
     def _rough(self, errors: Array, totals: Array, keys: Indices, owner: Indices, tolerance: Array) -> Any:
-        """The panels whose integral, or its gradient, is in doubt. A yield of zero shows only in the latter."""
+        """The panels whose integral is in doubt, or its gradient: a peak with no yield shows only there."""
         wholes = np.abs(totals[: len(errors)]).sum(axis=2)
         rough = errors[0] > tolerance * (totals[0] + wholes[0, :, None] * self.floor).ravel()[keys]
         return (

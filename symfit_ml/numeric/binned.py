@@ -20,6 +20,7 @@ from symfit_ml.numeric.bin_integrals import BinIntegrals, density_of
 from symfit_ml.numeric.bin_mesh import Rule, finite_edges, mesh_of, reachable
 from symfit_ml.numeric.compiling import compile_derivatives, symmetric_positions
 from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.jumps import jumping_parameters
 from symfit_ml.numeric.kernel import EPSILON
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.ranges import allowed, box_of, margins_of
@@ -101,13 +102,18 @@ class Binned(Objective):
         self._differenced = bool(kinked_parameters(likelihood)) and len(mesh.cuts) > 0
         density = density_of(likelihood, self.total != "model")
         floor, tolerance = 1e-4 * ~self._counts.any(axis=0), 1e-9 if self._differenced else 1e-6
-        self._integrals = BinIntegrals(density, mesh, self._known, self.functions, floor, tolerance)
+        self.integrals = BinIntegrals(density, mesh, self._known, self.functions, floor, tolerance)
         self._scalars = Sample({likelihood.data[0].name: self.edges[:1]}, self.constants)
         self.box = box_of(self._parts.unsupported, self._scalars)
         self._margins = margins_of(self._parts.unsupported, self._scalars)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Binned, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @property
+    def constrained(self) -> bool:
+        """Whether terms that count once add to -chi^2/2."""
+        return self._parts.constraint is not None
 
     def centres(self) -> Array:
         """The middle of the part of each bin that can hold anything."""
@@ -123,7 +129,7 @@ class Binned(Objective):
 
     def chi2(self, point: Array) -> float:
         with np.errstate(all="ignore"):
-            return max(float(-2 * self._terms(self.expected(point)[self.bins]).sum()), 0.0)
+            return max(float(-2 * self.terms(self.expected(point)[self.bins]).sum()), 0.0)
 
     def information(self, point: Array) -> Array:
         """The expected information in the counts."""
@@ -138,7 +144,7 @@ class Binned(Objective):
     def value(self, points: Array) -> Any:
         batch = np.atleast_2d(points)
         with np.errstate(all="ignore"):
-            value = self._terms(self._contents(batch)[0]).sum(axis=1)
+            value = self.terms(self._contents(batch)[0]).sum(axis=1)
             if self._parts.constraint:
                 value += self._parts.constraint(*batch.T, *self._known, self._size)[0]
         value = self._existing(value, batch)
@@ -148,8 +154,8 @@ class Binned(Objective):
         batch = points if points.ndim > 1 else points[None]
         with np.errstate(all="ignore"):
             contents, slopes, shift, curved = self._slopes(batch)
-            first, second = self._rates(contents)
-            value, gradient = self._terms(contents).sum(axis=1), np.vecdot(slopes, first[:, None])
+            first, second = self.rates(contents)
+            value, gradient = self.terms(contents).sum(axis=1), np.vecdot(slopes, first[:, None])
             hessian = (slopes * second[:, None]) @ slopes.mT + curved(first)
             if shift is not None:
                 # mu = R I, and `shift` is the gradient of ln R.
@@ -168,7 +174,7 @@ class Binned(Objective):
             value = np.where(allowed(self._margins, self._scalars, self.box.names, points), value, -np.inf)
         return np.asarray(np.fmax(value, -np.inf))
 
-    def _terms(self, contents: Array) -> Array:
+    def terms(self, contents: Array) -> Array:
         """Each bin's part of -chi^2/2."""
         counts = self._counts
         excess = counts - contents
@@ -177,8 +183,8 @@ class Binned(Objective):
         variance = counts if self.statistic == "neyman" else contents + 1e-300 * (counts == 0)
         return np.asarray(excess * excess / (-2 * variance))
 
-    def _rates(self, contents: Array) -> tuple[Array, Array]:
-        """The first and second derivative of each of the `_terms` in its content."""
+    def rates(self, contents: Array) -> tuple[Array, Array]:
+        """The first and second derivative of each of the `terms` in its content."""
         counts, contents = self._counts, contents + 1e-300
         if self.statistic == "neyman":
             return 1 - contents / counts, -1 / counts
@@ -190,9 +196,9 @@ class Binned(Objective):
     def _contents(self, points: Array, derivatives: bool = False) -> tuple[Array, Array]:
         """mu = R I, and R times the integrals I with their derivatives."""
         if derivatives and self._differenced:
-            integrals, scale = differenced(self._integrals, self.box, points)
+            integrals, scale = differenced(self.integrals, self.box, points)
         else:
-            integrals, scale = self._integrals(points, derivatives)
+            integrals, scale = self.integrals(points, derivatives)
         if self.total == "model":
             factor = np.exp(scale)
         else:
@@ -207,7 +213,7 @@ class Binned(Objective):
         return points[:, -1] if name in self.box.names else self.constants[name]
 
     def _slopes(self, points: Array) -> tuple[Array, Array, Array | None, Callable[[Array], Array]]:
-        """mu (k, bins), its gradient (k, p, bins), that of ln R, and the sum of its Hessians for given weights.
+        """mu (k, bins), its gradient (k, p, bins), that of ln R, and a weighted sum of its Hessians.
 
         The last leaves out the two terms in the gradients of mu and of ln R.
         """
@@ -265,15 +271,12 @@ class Binned(Objective):
 
     @property
     def cost(self) -> int:
-        return len(self._integrals.mesh.atoms) + 20 * len(self._integrals.mesh.cuts)
+        return len(self.integrals.mesh.atoms) + 20 * len(self.integrals.mesh.cuts)
 
     @property
     def kinked(self) -> tuple[int, ...]:
-        """Integration smooths a kink in the density, but an end of the support makes one at each edge."""
-        likelihood = self.likelihood
-        if not self._differenced:
-            return kinked_parameters(likelihood)
-        return tuple(map(likelihood.parameters.index, likelihood.edge_parameters))
+        """Integration smooths a kink in the density, but a moving jump makes one at each edge."""
+        return (jumping_parameters if self._differenced else kinked_parameters)(self.likelihood)
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         return replace(self, counts=self.counts[toys]) if self.counts.ndim > 1 else self

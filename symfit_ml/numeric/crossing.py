@@ -73,11 +73,11 @@ def crossing(
         else:
             # Near a horizontal asymptote each longer step loses less, and far less than what is left.
             fall, fall_before = abs(previous_gap - gap), fall
-            flat = t > 30 * first and gap < 0.999999 * start[0] and fall <= min(fall_before, 1e-3 * gap)
+            flat = t > 30 * first and gap < 0.999999 * start[0] and fall <= min(fall_before / 2, 0.02 * gap)
             levelled = levelled + 1 if flat else 0
             if reach == math.inf and (levelled == 2 or t > _HORIZON * first):
                 return math.inf, "open"
-            longest = t * max(2.0, math.sqrt(t / first)) if t else first
+            longest = t * max(2.0, min(math.sqrt(t / first), 10.0), t / first / 1e8) if t else first
             target = min(t + min(step if step < longest else longest, stride), reach)
 
         previous, previous_gap, t = t, gap, target

@@ -80,7 +80,7 @@ def function_end(
     inside, reached, force, shortfall = peak.point, 0.0, 0.0, drop
     if not first > 1e-3 * np.abs(moves).max():
         first = float(np.abs(moves).max()) or 1.0
-        if np.isfinite(peak.covariance).all():
+        if moves.max() > 0 and np.isfinite(peak.covariance).all():
             inside = nearby[moves.argmax()]
 
     def height(t: float) -> Height:

@@ -1,7 +1,7 @@
 """The profile likelihood: ln L with some parameters held and the others at their best."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def section(objective: Objective, held: Sequence[int], start: Array) -> Section:
             if found is not None and found.value - value <= _NEGLIGIBLE_GAIN:
                 return found._replace(point=point)
     unknown = np.full((len(held), len(held)), np.nan)
-    return Section(point, float(value), unknown[0], unknown, np.eye(len(point))[:, held])
+    return Section(point, float(value), unknown.diagonal(), unknown, np.eye(len(point))[:, held])
 
 
 def _quadratic_section(
@@ -127,7 +127,9 @@ class Path:
         if len(held) == 1 and covariance[held[0], 0] > 0:
             tangent = covariance / covariance[held[0], 0]
         unknown = np.full((len(held), len(held)), np.nan)
-        return cls(objective, peak, held, floor, Section(point, peak.value, unknown[0], unknown, tangent))
+        return cls(
+            objective, peak, held, floor, Section(point, peak.value, unknown.diagonal(), unknown, tangent)
+        )
 
     def at(self, values: Array) -> Section:
         box, last = self.objective.box, self.last
@@ -151,8 +153,9 @@ def refuse_higher(objective: Objective, peak: Peak, point: Array, value: float) 
         return
     start = {name: float(f"{x:.12g}") for name, x in zip(objective.box.names, point, strict=True)}
     raise NoUniqueMaximumError(
-        f"Profiling found a point where ln L is higher than at the fit, by {value - peak.value:.3g}. "
-        f"The fit is not the highest maximum, so no interval about it is right. Fit again with start={start}."
+        f"Profiling found a point where ln L is higher than at the fit, by {value - peak.value:.3g}, so no "
+        f"interval at this level is right. Fit again with start={start}. If that is a spike on single "
+        "points, keep the width away from zero by its range."
     )
 
 
@@ -189,27 +192,45 @@ def interval_end(
     if reach <= 0:
         return limit, "limit"
 
-    def value_at(t: float) -> Array:
-        return np.array([box.inner[side > 0][index] if t == reach and not period else origin + side * t])
+    profile = _profile_function(objective, peak, index, point, level - drop)
 
-    if len(point) == 1 and not objective.kinked:
-
-        def height(t: float) -> Height:
-            at = value_at(t)
-            value, gradient, hessian, _ = objective.derivatives(at)
-            if value > peak.value:
-                refuse_higher(objective, peak, at, value)
-            return float(value) - level, side * gradient.item(), hessian.item()
-    else:
-        path = Path.leaving(objective, peak, [index], point, level - drop)
-
-        def height(t: float) -> Height:
-            found = path.at(value_at(t))
-            return found.value - level, side * found.gradient.item(), found.hessian.item()
+    def height(t: float) -> Height:
+        value, slope, curvature = profile(
+            box.inner[side > 0][index] if t == reach and not period else origin + side * t
+        )
+        return value - level, side * slope, curvature
 
     start = (value - level, math.nan, math.nan)
     first = first_step(objective, peak, index, drop)
     distance, end = crossing(height, start, first, reach, stride=period / 16 or math.inf)
     if distance == reach:
         return (side * math.inf, "open") if period else (limit, end)
+    if end == "drop" and not period and reach - distance < 1e-7 * reach:
+        # So close to a limit, the digits are in the logarithm of the distance to it.
+        def nearer(u: float) -> Height:
+            return profile(limit - side * 1e-6 * reach * math.exp(-u))[0] - level, math.nan, math.nan
+
+        return limit - side * 1e-6 * reach * math.exp(-crossing(nearer, nearer(0.0), 1.0, 600.0)[0]), end
     return origin + side * distance, end
+
+
+def _profile_function(
+    objective: Objective, peak: Peak, index: int, point: Array, floor: float
+) -> Callable[[float], Height]:
+    """The profile in one parameter with its two derivatives, followed from `point`."""
+    if len(point) > 1 or objective.kinked:
+        path = Path.leaving(objective, peak, [index], point, floor)
+
+        def profiled(x: float) -> Height:
+            found = path.at(np.array([x]))
+            return found.value, found.gradient.item(), found.hessian.item()
+
+        return profiled
+
+    def alone(x: float) -> Height:
+        value, gradient, hessian, _ = objective.derivatives(np.array([x]))
+        if value > peak.value:
+            refuse_higher(objective, peak, np.array([x]), value)
+        return value, gradient.item(), hessian.item()
+
+    return alone

@@ -68,6 +68,12 @@ def test_a_pole_inside_the_interval_leaves_an_end_open():
     assert tuple(interval) == pytest.approx((1 / 1.5, math.inf), rel=1e-5)
 
 
+def test_a_function_of_an_edge_and_a_scale():
+    t = np.array([2.0, 2.5, 3.1, 5.0, 2.4])
+    fit = sf.Model("-(t - t0)/tau - log(tau)", "t >= t0", ["t0", "tau > 0"]).fit(t)
+    assert tuple(fit.interval("t0 + tau")) == pytest.approx(2 + np.array([*fit.interval("tau")]), rel=1e-4)
+
+
 def test_a_sum_of_yields_meets_its_limit():
     model = sf.Model(
         "k*log(a) - a + m*log(b) - b", ["integer k >= 0", "integer m >= 0"], ["a >= 0", "b >= 0"]

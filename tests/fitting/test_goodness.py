@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import symfit_ml as sf
+from symfit_ml.fitting.goodness import chi2_tail
 
 X = np.random.default_rng(1).normal(0.3, 1.2, 40)
 POINTS = {"x": np.arange(7.0), "y": np.array([0.8, 2.3, 2.9, 4.4, 4.9, 6.6, 8.1])}
@@ -82,7 +83,24 @@ def test_a_parameter_that_the_null_leaves_idle_gives_no_p_value():
     model = sf.Model.from_pdf(pdf, "x", ["0 <= f <= 1", "mu"])
     test = sf.likelihood_ratio_test(model.fit(X, fixed={"f": 0, "mu": 0}), model.fit(X))
     assert math.isnan(test.p_value)
-    assert "mu has no effect" in str(test)
+    assert "does not depend on mu" in str(test)
+
+
+def test_a_null_that_is_a_limit_of_the_full_model_is_on_its_boundary():
+    r = np.random.default_rng(3).negative_binomial(4, 0.6, 60)
+    logp = "loggamma(r + k) - loggamma(k) - log(r!) + k*log(k/(k + mu)) + r*log(mu/(k + mu))"
+    full = sf.Model(logp, "integer r >= 0", ["mu > 0", "k > 0"]).fit(r)
+    test = sf.likelihood_ratio_test(sf.Model("r*log(mu) - mu", "integer r >= 0").fit(r), full)
+    statistic = 2 * (full.loglik - stats.poisson.logpmf(r, r.mean()).sum())
+    assert test.p_value == pytest.approx(stats.chi2.sf(statistic, 1) / 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("ndof", [1, 2, 7, 100, 999, 10**6])
+@pytest.mark.parametrize("ratio", [0, 1e-3, 1, 1.5, 40])
+def test_the_tail_of_chi2(ndof, ratio):
+    assert chi2_tail(ratio * ndof, ndof) == pytest.approx(
+        stats.chi2.sf(ratio * ndof, ndof), rel=1e-9, abs=1e-300
+    )
 
 
 def test_an_estimated_error_gives_the_f_test():

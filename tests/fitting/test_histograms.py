@@ -128,6 +128,16 @@ def test_a_constraint_counts_once():
     assert fit.values["mu"] == pytest.approx((X.sum() / 4 + 200) / (len(X) / 4 + 100), abs=1e-3)
 
 
+@pytest.mark.parametrize("statistic", ["poisson", "pearson", "neyman"])
+@pytest.mark.parametrize("start", [(1.2, 2.2), (-30, 0.5), (1, 1e-3)])
+def test_any_start_gives_the_same_fit(gauss, statistic, start):
+    histogram = np.histogram(X, 12, (-3, 5))
+    searched = gauss.fit_histogram(histogram, statistic)
+    fit = gauss.fit_histogram(histogram, statistic, start=dict(zip(gauss.parameters, start, strict=True)))
+    assert fit.point == pytest.approx(searched.point, rel=1e-7)
+    assert fit.covariance == pytest.approx(searched.covariance, rel=1e-3)
+
+
 def test_fixed_parameters_keep_their_degrees_of_freedom(gauss):
     assert gauss.fit_histogram((COUNTS, EDGES), fixed={"mu": 1}).gof.ndof == len(COUNTS) - 2
     gof = gauss.fit_histogram((COUNTS, EDGES), "pearson", fixed={"mu": 1, "sigma": 2}).gof
@@ -147,6 +157,8 @@ def test_the_four_ways_side_by_side(gauss):
     assert list(methods.fits) == ["likelihood", "poisson", "pearson", "neyman"]
     for fit in methods.fits.values():
         assert abs(fit.values["mu"] - X.mean()) < fit.errors["mu"]
+    usual = gauss.compare_methods(X).fits["poisson"]
+    assert usual.errors["sigma"] == pytest.approx(methods.fits["likelihood"].errors["sigma"], rel=0.05)
     sparse = gauss.compare_methods(X, 100)
     assert list(sparse.refused) == ["neyman"]
     assert "is empty" in str(sparse)

@@ -44,7 +44,7 @@ def test_poisson_ends_are_lamberts_function(poisson, count, nsigma):
         return count * (math.expm1(u) - u) - nsigma**2 / 2
 
     ends = [count * math.exp(optimize.brentq(excess, 0, far, xtol=1e-15)) for far in (-100, 100)]
-    assert tuple(poisson.fit([count]).interval(nsigma=nsigma)) == pytest.approx(ends, rel=1e-5)
+    assert tuple(poisson.fit([count]).interval(nsigma=nsigma)) == pytest.approx(ends, rel=1e-5, abs=0)
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-12, 0), (1e9, 0), (1, 1e9)])
@@ -144,6 +144,13 @@ def test_a_kink():
     for end in fit.interval("b"):
         ratio = fit.values["b"] / end
         assert 11 * (ratio - 1 - math.log(ratio)) == pytest.approx(0.5, abs=1e-6)
+
+
+@pytest.mark.parametrize(("after", "claims"), [("3 - c + x", True), ("4", False)])
+def test_a_moving_jump_claims_no_probability_but_a_kink_does(after, claims):
+    x, y = np.arange(10.0), [3.1, 2.8, 3.2, 2.9, 3.0, 3.6, 4.4, 5.6, 6.4, 7.5]
+    fit = sf.Model.from_curve(f"Piecewise((3, x < c), ({after}, True))", sigma=1).fit({"x": x, "y": y})
+    assert (fit.interval("c").probability is not None) == claims
 
 
 def test_a_periodic_interval_wraps():
