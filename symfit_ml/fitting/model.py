@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from symfit_ml.numeric.bin_mesh import Rule
     from symfit_ml.numeric.binned import Statistic
     from symfit_ml.numeric.peak import Route
-    from symfit_ml.symbolic.solving import Solution
+    from symfit_ml.symbolic.solution import Solution
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -320,7 +320,7 @@ class Model:
         Examples
         --------
         >>> model = Model("log(lam) - lam*t", data="t >= 0")
-        >>> len(model.compare_methods(model.sample({"lam": 1}, n=200, seed=1), [0, 1, 2, 3]).fits)
+        >>> len(model.compare_methods(model.sample({"lam": 1}, n=200, seed=1), bins=5).fits)
         4
         """
         from symfit_ml.fitting.methods import compare_methods

@@ -76,8 +76,8 @@ def checked(likelihood: Likelihood, sample: Any, frequency: Any = None) -> Sampl
 
     statistics: dict[Hashable, Any] = {}
     for rule in column_rules:
-        low, high, total = _scan(rule, columns[rule.name], rows)
-        statistics["min", rule.name], statistics["max", rule.name] = low, high
+        given = table[rule.name]
+        total = _scan(rule, columns[rule.name], rows, type(given) is np.ndarray and given.dtype.kind in "biu")
         if weights is None:
             statistics["sum", rule.name] = total
     for rule in column_rules:
@@ -224,33 +224,36 @@ def _weights(
     rows = next(iter(columns.values())).size
     if weights.size != rows:
         raise DataError(f"The sample has {rows} rows, but {name} has {weights.size} repeat counts.")
-    if not _scan(_Rule(name, 0.0, _LARGEST, True, f"integer {name} >= 0"), weights, None)[1]:
+    if not _scan(_Rule(name, 0.0, _LARGEST, True, f"integer {name} >= 0"), weights, None):
         raise DataError(f"The sample has no observations: every count in {name} is 0.")
     return weights
 
 
-def _scan(rule: _Rule, column: Array, rows: Any) -> tuple[float, float, float]:
-    """The least and greatest value of a column and its sum, from one pass in which it is checked."""
+def _scan(rule: _Rule, column: Array, rows: Any, whole: bool = False) -> float:
+    """The sum of a column, from the one pass in which it is checked. `whole` says that it came as integers.
+
+    A nan or an infinity spreads to the sum, so the extremes are needed only against finite ends.
+    """
+    fractions = rule.integer and not whole
     if column.size <= _SHORT:
         values = column.tolist()
-        low, high, total = min(values), max(values), sum(values)
-        whole = not rule.integer or all(map(float.is_integer, values))
-        if whole and rule.low <= low and high <= rule.high and total == total:  # A nan spreads to the sum.
-            return low, high, total
-    low, high, totals = math.inf, -math.inf, []
+        inside = rule.low <= min(values) and max(values) <= rule.high and math.isfinite(total := sum(values))
+        if inside and (not fractions or all(map(float.is_integer, values))):
+            return float(total)
+    totals = []
     for begin in range(0, column.size, _BLOCK):
         block = column[begin : begin + _BLOCK]
-        least, greatest = float(np.minimum.reduce(block)), float(np.maximum.reduce(block))
-        inside = rule.low <= least and greatest <= rule.high
-        if not inside or (rule.integer and (np.rint(block) != block).any()):
-            index = next(k for k, value in enumerate(block.tolist(), begin) if _fault(rule, value))
-            value = float(column[index])
-            raise row_error(
-                rule.name, index if rows is None else int(rows[index]), value, _fault(rule, value)
-            )
-        low, high = min(low, least), max(high, greatest)
-        totals.append(np.einsum("i->", block))
-    return low, high, float(sum(totals))
+        totals.append(float(np.einsum("i->", block)))
+        if (
+            not math.isfinite(totals[-1])
+            or (rule.low > -_LARGEST and np.minimum.reduce(block) < rule.low)
+            or (rule.high < _LARGEST and np.maximum.reduce(block) > rule.high)
+            or (fractions and (np.rint(block) != block).any())
+        ):
+            for index, value in enumerate(block.tolist(), begin):
+                if why := _fault(rule, value):
+                    raise row_error(rule.name, index if rows is None else int(rows[index]), value, why)
+    return sum(totals)
 
 
 def _fault(rule: _Rule, value: float) -> str:

@@ -68,7 +68,9 @@ def declare(given: Mapping[Role, Any]) -> Declared:
 def _items(declarations: Any, role: Role) -> Iterator[Any]:
     if declarations is None:
         return
-    single = isinstance(declarations, str | sp.Basic) and not isinstance(declarations, sp.Tuple)
+    if isinstance(declarations, sp.Tuple | sp.MatrixBase):
+        declarations = list(declarations)
+    single = isinstance(declarations, str | sp.Basic)
     if isinstance(declarations, Mapping | set | frozenset):
         raise ModelError(
             f'`{role}` takes one declaration or a list, such as ["mu", "sigma > 0"], and was given a '

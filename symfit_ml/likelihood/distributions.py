@@ -17,7 +17,8 @@ def density_and_support(random: sp.Expr, name: str | None) -> tuple[sp.Expr, Var
     """The density of a named distribution as a formula in `name`, which defaults to the variable's own."""
     distribution = getattr(getattr(random, "pspace", None), "distribution", None)
     formula = getattr(distribution, "pdf", None) or getattr(distribution, "pmf", None)
-    if distribution is None or formula is None or is_random(sp.Tuple(*distribution.args)):
+    single = formula is not None and not hasattr(random.pspace, "component_count")
+    if distribution is None or formula is None or not single or is_random(sp.Tuple(*distribution.args)):
         raise ModelError(
             f"{random} is not one variable with a named distribution. Pass its density instead, such as "
             "sympy.stats.density(X)(x)."
@@ -29,8 +30,8 @@ def density_and_support(random: sp.Expr, name: str | None) -> tuple[sp.Expr, Var
         raise ModelError(f"{random} takes the values {support}, but discrete data must be whole numbers.")
     symbol = sp.Symbol(name or random.symbol.name, **({"integer": True} if integer else {"real": True}))
     low, high = sp.Max(*(piece.inf for piece in pieces)), sp.Min(*(piece.sup for piece in pieces))
-    open_ends = [
+    low_open, high_open = [
         bool(end.is_infinite or getattr(support, side, False))
         for end, side in ((low, "left_open"), (high, "right_open"))
     ]
-    return formula(symbol), Variable(symbol, low, high, *open_ends, integer=integer)
+    return formula(symbol), Variable(symbol, low, high, low_open, high_open, integer)

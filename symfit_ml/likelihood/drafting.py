@@ -70,22 +70,34 @@ def of_random_variable(random: sp.Expr, declared: Declared) -> tuple[sp.Expr, De
     return density, Declared(ranges, declared.functions, own)
 
 
-def drafted(given: Sequence[Any], declared: Declared, open_params: bool) -> Draft:
-    ranges, own = declared.ranges, dict(declared.own)
-    if not ranges.of("data"):
+def drafted(given: Sequence[Any], declared: Declared, open_params: bool, curve: bool = False) -> Draft:
+    """Read the formulas. Undeclared names become parameters if `open_params`, and are else refused."""
+    if not declared.ranges.of("data"):
         raise ModelError(
             '`data` declares nothing. Name the random quantity, such as data="x" or data="t >= 0".'
         )
+    draft = _read(given, declared, curve)
+    undeclared = [name for name in draft.ranges.variables if name not in declared.ranges.variables]
+    if undeclared and not open_params:
+        raise ModelError(
+            f"{', '.join(undeclared)} {'is' if len(undeclared) == 1 else 'are'} not declared. "
+            "Add to `params`, `known` or `covariates`, or check the spelling; "
+            f"the declared names are {', '.join(declared.ranges.variables)}."
+        )
+    return draft
+
+
+def _read(given: Sequence[Any], declared: Declared, curve: bool) -> Draft:
+    ranges, own = declared.ranges, dict(declared.own)
+    taken = {name: v.symbol for name, v in ranges.variables.items()}
+    if curve:  # It describes one point, so its N or n is a name like any other.
+        letters = {c for item in given for c in re.findall(r"(?<![A-Za-z_\\])[Nn](?!\w)", str(item))}
+        taken = {letter: sp.Symbol(letter, real=True) for letter in letters} | taken
     size = sp.Symbol(
-        unused_name(("N", "n", "N_obs"), {*ranges.variables, *declared.functions}),
-        integer=True,
-        positive=True,
+        unused_name(("N", "n", "N_obs"), {*taken, *declared.functions}), integer=True, positive=True
     )
     functions = {name: sp.Function(name) for name in declared.functions}
-    columns = tuple(variable.symbol for variable in ranges.of("data", "covariates"))
-    names = Names(
-        {name: v.symbol for name, v in ranges.variables.items()}, columns, size, functions, open=True
-    )
+    names = Names(taken, tuple(v.symbol for v in ranges.of("data", "covariates")), size, functions, open=True)
     formulas = []
     for item in given:
         if isinstance(item, str):
@@ -97,34 +109,23 @@ def drafted(given: Sequence[Any], declared: Declared, open_params: bool) -> Draf
             raise ModelError(f"{formula} is a statement. Give the formula alone, with no equals sign.")
         formulas.append(formula)
 
-    ends = [end for variable in ranges.variables.values() for end in (variable.low, variable.high)]
-    everything = sp.Tuple(*formulas, *ends)
+    everything = sp.Tuple(*formulas, *(end for v in ranges.variables.values() for end in (v.low, v.high)))
     for function in sorted(everything.atoms(AppliedUndef), key=str):
         if function.name not in functions:
             raise ModelError(f'The function {function} is not declared. Add "{function}" to `known`.')
-    symbols = {symbol.name: symbol for symbol in everything.free_symbols - {CONST}}
-    # On a blackboard, an undeclared n beside a sum is the sample size too.
-    sizes = {size.name} | ({"n"} if everything.has(Aggregate) and size.name not in symbols else set())
-    sizes -= ranges.variables.keys()
-    undeclared = sorted(symbols.keys() - ranges.variables.keys() - sizes, key=_natural_order)
-    if undeclared and not open_params:
-        raise ModelError(
-            f"{', '.join(undeclared)} {'is' if len(undeclared) == 1 else 'are'} not declared. "
-            "Add to `params`, "
-            "`known` or `covariates`, or check the spelling; "
-            f"the declared names are {', '.join(ranges.variables)}."
-        )
+    same = {f: functions[f.name](*f.args) for f in everything.atoms(AppliedUndef)}
+    used = {symbol.name for symbol in everything.free_symbols - {CONST}}
+    # On a blackboard, an undeclared n is the sample size too, unless it stands beside a single observation.
+    whole = everything.has(Aggregate) or not (curve or ranges.within(everything, "data"))
+    sizes = {size.name} | ({"n"} - taken.keys() if whole and size.name not in used else set())
+    same |= {symbol: size for symbol in everything.free_symbols if symbol.name in sizes}
+    undeclared = sorted(used - ranges.variables.keys() - sizes, key=_natural_order)
     require_few(len(undeclared), MAX_PARAMETERS, "parameters")
     variables = {**ranges.variables, **{name: Variable(sp.Symbol(name, real=True)) for name in undeclared}}
     roles: dict[str, Role] = {**ranges.roles, **dict.fromkeys(undeclared, "params")}
-    ranges = Ranges(
-        {n: with_assumptions_of(own.get(n, v.symbol), v) for n, v in variables.items()}, roles
-    ).assumed()
-    to_size = {symbols[name]: size for name in sizes & symbols.keys()}
-    plain = {f: functions[f.name](*f.args) for f in everything.atoms(AppliedUndef)}
-    return Draft(
-        tuple(ranges.working(f.xreplace(plain).xreplace(to_size)) for f in formulas), ranges, size, own
-    )
+    ranges = Ranges({n: with_assumptions_of(own.get(n, v.symbol), v) for n, v in variables.items()}, roles)
+    ranges = ranges.assumed()
+    return Draft(tuple(ranges.working(formula.xreplace(same)) for formula in formulas), ranges, size, own)
 
 
 def unused_name(choices: Sequence[str], taken: set[str]) -> str:

@@ -39,7 +39,7 @@ def _log(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
     if isinstance(argument, sp.Piecewise):
         return sp.Piecewise(*((_log(value, ranges), where) for value, where in argument.args))
     if argument.is_Pow:
-        return _log_of_power(*argument.args, ranges)
+        return _log_of_power(argument.base, argument.exp, ranges)
     if argument.is_Mul:
         return _log_of_product(argument, ranges)
     if argument.is_Add and not argument.has(sp.exp):

@@ -99,7 +99,7 @@ def bounded(variable: Variable, end: sp.Expr, *, lower: bool, strict: bool) -> V
         if gain.is_extended_nonpositive:
             return variable
         if not gain.is_extended_nonnegative:
-            end = sp.Max(old, end) if lower else sp.Min(old, end)
+            end, strict = sp.Max(old, end) if lower else sp.Min(old, end), strict and was_open
     variable = (
         replace(variable, low=end, low_open=strict)
         if lower
@@ -141,8 +141,8 @@ def where_positive(positive: sp.Expr, variable: Variable, strict: bool) -> Varia
             f"The formula is real only where {text(positive)} > 0, which is nowhere in {describe(variable)}. "
             "Check the sign and the range."
         )
-    for end, lower in ((kept[0][0], True), (kept[-1][1], False)):
-        if end in roots:
+    for end, old, lower in ((kept[0][0], variable.low, True), (kept[-1][1], variable.high, False)):
+        if end in roots and old.is_number:
             variable = bounded(variable, end, lower=lower, strict=strict)
     return variable
 

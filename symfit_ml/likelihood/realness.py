@@ -15,6 +15,9 @@ Condition = tuple[sp.Expr, bool]
 def narrowed(expr: sp.Expr, ranges: Ranges) -> Ranges:
     """The ranges, less what lies beyond their ends where `expr` is not real."""
     conditions = {_simpler(*condition) for condition in _conditions(expr, ranges)}
+    # A support is not empty: 0 <= x <= theta implies theta > 0.
+    finite = [v for v in ranges.of("data") if not (v.low.is_infinite or v.high.is_infinite)]
+    conditions |= {(v.high - v.low, not v.integer) for v in finite}
     for positive, strict in sorted(
         conditions, key=lambda c: (len(c[0].free_symbols), sp.default_sort_key(c))
     ):

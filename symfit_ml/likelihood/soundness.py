@@ -8,11 +8,23 @@ from symfit_ml.likelihood.drafting import Draft
 from symfit_ml.likelihood.ranges import Ranges, Role, describe
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.printing import text
-from symfit_ml.notation.vocabulary import CONST, Aggregate
+from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat
 
 
 class AbsentParameterError(ModelError, NoUniqueMaximumError):
     """A parameter that ln L does not hold: a fault of the model, and a ridge of every fit."""
+
+
+def require_real(logp: sp.Expr) -> None:
+    if logp.has(Hat):
+        raise ModelError(f"ln P = {text(logp)} holds an estimate. A model is stated in its parameters.")
+    if logp.has(sp.nan, sp.zoo) or any(part.is_infinite for part in sp.Add.make_args(logp)):
+        raise ModelError("The density is zero, infinite or undefined everywhere. Look for 1/0 or ln 0.")
+    if logp.has(sp.I):
+        raise ModelError(
+            f"ln P = {text(logp)} is not real on the declared ranges, so the density is negative or complex. "
+            'Check its sign and the ranges. In SymPy, write Symbol("I") for a quantity named I.'
+        )
 
 
 def require_parameters(likelihood: Likelihood) -> None:
@@ -45,6 +57,14 @@ _MAY_LIMIT: dict[Role, tuple[Role, ...]] = {
 def require_limits(ranges: Ranges) -> None:
     for name, variable in ranges.variables.items():
         role = ranges.roles[name]
+        for stranger in {s.name for s in sp.Tuple(variable.low, variable.high).free_symbols} - set(
+            ranges.variables
+        ):
+            raise ModelError(
+                f"In {describe(variable)}, {stranger} is the sample size, which cannot limit a range. "
+                "If it is "
+                "a constant of its own, declare it in `known`."
+            )
         for other in ranges.within(sp.Tuple(variable.low, variable.high), *_MAY_LIMIT):
             if ranges.roles[other.name] not in _MAY_LIMIT[role]:
                 raise ModelError(
@@ -72,10 +92,7 @@ def require_curve(mean: sp.Expr, spread: sp.Expr, declared: Declared, draft: Dra
             "`covariates`, and leave it out of the curve's formula."
         )
     if sp.Tuple(mean, spread).has(Aggregate, draft.size, CONST):
-        raise ModelError(
-            f"A curve and its sigma describe one point, so they cannot hold a sum, const or the sample size "
-            f"{draft.size}. If {draft.size} is a parameter, declare it in `params`."
-        )
+        raise ModelError("A curve and its sigma describe one point, so they cannot hold a sum or const.")
     strangers = {s.name for s in spread.free_symbols - mean.free_symbols} - declared.ranges.variables.keys()
     if strangers:
         raise ModelError(

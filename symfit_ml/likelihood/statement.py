@@ -19,13 +19,13 @@ from symfit_ml.likelihood.soundness import (
     require_functions,
     require_limits,
     require_parameters,
+    require_real,
 )
 from symfit_ml.likelihood.support import without_zero_branches
 from symfit_ml.likelihood.whole import split
 from symfit_ml.notation.names import Names
-from symfit_ml.notation.printing import text
 from symfit_ml.notation.reading import read_formula
-from symfit_ml.notation.vocabulary import CONST, Hat
+from symfit_ml.notation.vocabulary import CONST
 
 
 def state(logp: Any, data: Any, params: Any = None, known: Any = (), covariates: Any = ()) -> Likelihood:
@@ -66,7 +66,7 @@ def state_curve(
             "`sigma` is a number or a formula, and errors that differ from point to point belong in the "
             'sample: pass covariates=["x", "s > 0"] and sigma="s", and give a column s.'
         )
-    draft = drafted([curve, 1 if sigma is None else sigma], declared, params is None)
+    draft = drafted([curve, 1 if sigma is None else sigma], declared, params is None, curve=True)
     (mean, spread), ranges = draft.formulas, draft.ranges
     require_curve(mean, spread, declared, draft)
     if sigma is None:
@@ -113,12 +113,7 @@ def _likelihood(formula: sp.Expr, draft: Draft) -> Likelihood:
         expr = ranges.working(expr)
         if (expr, ranges) == before:
             break
-    if expr.has(sp.I, sp.nan, sp.zoo, Hat) or any(part.is_infinite for part in sp.Add.make_args(expr)):
-        raise ModelError(
-            f"ln P = {text(expr)} is not a finite real formula on the declared ranges. "
-            "Check the signs inside "
-            "logarithms and roots. A name such as I or E must be declared, and an estimate cannot appear."
-        )
+    require_real(expr)
     columns = [variable.symbol for variable in ranges.of("data") + ranges.of("covariates")]
     term, once = split(expr, columns, draft.size)
     symbols = [variable.symbol for variable in ranges.variables.values()] + [draft.size]

@@ -76,10 +76,10 @@ def _union(conditions: tuple[sp.Basic, ...], ranges: Ranges) -> Ranges | None:
     pieces = []
     for condition in conditions:
         if not isinstance(condition, sp.Eq):
-            piece = _satisfying(condition, unlimited)
-            if piece is None or piece.putting(variable) != ranges:
+            limited = _satisfying(condition, unlimited)
+            if limited is None or limited.putting(variable) != ranges:
                 return None
-            pieces.append(piece.variables[variable.name])
+            pieces.append(limited.variables[variable.name])
     whole = pieces[0]
     for piece in pieces[1:]:
         if piece.low in (whole.high, whole.low, -sp.oo) and piece.high not in (whole.low, whole.high):

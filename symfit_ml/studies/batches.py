@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
+from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.vocabulary import Hat
 from symfit_ml.numeric.arms import Rows
@@ -21,8 +23,9 @@ from symfit_ml.studies.design import Design
 from symfit_ml.studies.refits import SAME_HEIGHT, Work, full_fits
 from symfit_ml.symbolic.centring import centred
 from symfit_ml.symbolic.solving import closed_form
+from symfit_ml.symbolic.sums import separate
 
-_FIRST_AUDIT = 4
+_FIRST_AUDIT = 2
 _CLOSE_RIVAL = 3.0  # Where some toys have a second maximum this little lower, others will have a higher one.
 
 
@@ -89,6 +92,8 @@ def _maxima(design: Design, objective: Objective, sample: Sample, toys: int, wor
 def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int) -> _Maxima:
     """Closed forms, or Newton's method from the start, which is the truth unless one was given."""
     box, likelihood = objective.box, design.likelihood
+    valid: Any
+    boundary: Any
     solution = closed_form(likelihood) if design.edges is None else None
     points, valid = np.tile(list({**design.truth, **design.start}.values()), (toys, 1)), np.zeros(toys, bool)
     if solution is not None:
@@ -109,7 +114,7 @@ def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int
         boundary = sharp.any(axis=1)
     covariance = _covariances(hessian, sharp)
     done &= (sharp | (covariance.diagonal(0, 1, 2) > 0)).all(axis=1) & (np.asarray(sample.size) > 0)
-    if objective.concave or (solution is not None and solution.unique):
+    if objective.concave or (solution is not None and solution.unique) or _is_full_family(design):
         unsearched = np.zeros(toys, bool)
     elif design.start:
         # As in a fit, a start that leads to an edge tells nothing, and any other maximum above it stands.
@@ -117,6 +122,27 @@ def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int
     else:
         unsearched = done.copy()
     return _Maxima(points, np.where(done, top, np.nan), covariance, boundary, unsearched)
+
+
+def _is_full_family(design: Design) -> bool:
+    """Whether the parameters reach the rows through as many statistics: ln L is concave in their factors."""
+    likelihood = design.likelihood
+    if (
+        design.edges is not None
+        or likelihood.covariates
+        or likelihood.once != 0
+        or likelihood.edge_parameters
+    ):
+        return False
+    return _statistics_count(likelihood) == len(likelihood.params)
+
+
+@lru_cache(maxsize=64)
+def _statistics_count(likelihood: Likelihood) -> int | None:
+    parameters, parts = likelihood.parameters, separate(likelihood.term, likelihood)
+    if any(statistic.has(*parameters) for statistic in parts):
+        return None
+    return sum(statistic != 1 and factor.has(*parameters) for statistic, factor in parts.items())
 
 
 def _covariances(hessian: Array, sharp: Mask) -> Array:

@@ -45,7 +45,7 @@ def covered(
     # The profile is at least ln L at the truth, so only the toys with the truth outside are in doubt.
     doubtful = np.flatnonzero(at_truth < floor)
     for j in range(size if len(doubtful) else 0):
-        parts = (part[doubtful] for part in (points, top, covariance, floor))
+        parts = (part[doubtful] for part in (points, top, covariance, floor, at_truth))
         holds[doubtful, j] = _reaches(design, objective, sample, j, doubtful, *parts)
     return holds
 
@@ -67,6 +67,7 @@ def _reaches(
     top: Array,
     covariance: Array,
     floor: Array,
+    at_truth: Array,
 ) -> Mask:
     """Whether the profile of parameter j, at its true value, reaches the floor in each of these toys."""
     some, shift = objective.take(toys), design.point[j] - points[:, j]
@@ -77,12 +78,11 @@ def _reaches(
     kinked = bool(kinked_parameters(design.likelihood))
     exact = _closed_profile(design, sample, j, toys, starts) if kinked and design.edges is None else False
     values = some.value(starts)
-    if not np.isfinite(values).all():
-        starts[~np.isfinite(values)], exact = design.point, exact & np.isfinite(values)
-        values = some.value(starts)
+    worse = ~(values >= at_truth)
+    starts[worse], values[worse], exact = design.point, at_truth[worse], exact & ~worse
     # Where ln L follows its parabola to twice the drop, no change of the others can make up half of it.
     parabola, drop = shift**2 / (2 * covariance[:, j, j]), top - values
-    outside = (drop > 2 * (top - floor)) & (np.abs(drop - parabola) < 0.2 * drop) & (not kinked)
+    outside = (drop > 2 * (top - floor)) & (np.abs(drop - parabola) < 0.1 * drop) & ~worse & (not kinked)
     waiting = np.flatnonzero((values < floor) & ~outside & ~np.asarray(exact))
     if len(waiting) and not kinked:
         found = climb(some.take(waiting), starts[waiting], np.arange(starts.shape[1]) == j)

@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symfit_ml.errors import DataError, ModelError
+from symfit_ml.fitting.binning import require_one_column
 from symfit_ml.fitting.extended import extended as with_total
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.levels import level_of
@@ -21,6 +22,7 @@ from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.likelihood.statement import formula_in
 from symfit_ml.notation.printing import text
 from symfit_ml.notation.vocabulary import Aggregate, Hat, loose_symbols
+from symfit_ml.numeric.binned import Binned
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.sampling import Sampler, sampler
@@ -97,8 +99,7 @@ class Design:
 
     def binned(
         self, likelihood: Likelihood, counts: Array, edges: Array, constants: Mapping[str, float]
-    ) -> Any:
-        from symfit_ml.numeric.binned import Binned
+    ) -> Binned:
 
         statistic: Any = self.method
         total: Any = "fitted" if self.fits_total else None
@@ -113,7 +114,7 @@ class Design:
             "fixed": self.fixed,
             "extended": self.fits_total,
         }
-        if self.edges is None:
+        if self.method == "likelihood":
             return self.model.fit(sample, **options)
         known = {variable.name: sample[variable.name] for variable in self.model.likelihood.known}
         histogram = (self._counts(sample), self.edges)
@@ -177,7 +178,7 @@ def fit_design(
             f"{source.size} points leave no scatter about a curve with {len(truth)} parameters. Give more "
             "points, or give the model a sigma."
         )
-    drop, probability = level_of(*level, ndof=design.ndof)
+    drop, probability = level_of(level[0], level[1], 1, design.ndof)
     return replace(design, drop=drop, probability=probability)
 
 
@@ -189,8 +190,6 @@ def _edges(likelihood: Likelihood, method: Method, bins: Any) -> Array | None:
         )
     if bins is None:
         return None
-    from symfit_ml.fitting.binning import require_one_column
-
     require_one_column(likelihood)
     edges = numbers_of("bins", bins)
     if edges.size < 2 or not np.all(np.diff(edges) > 0):

@@ -1,6 +1,7 @@
 """What theory says a study should find: the bound, and the bias and variance of the estimator."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from symfit_ml.errors import SymfitMLError
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.sampling import toy
 from symfit_ml.studies.design import Design
 
 
@@ -30,7 +32,8 @@ def bounds(design: Design) -> dict[str, float]:
     except SymfitMLError:
         return dict.fromkeys(design.truth, math.nan)
     if design.target is None:
-        slopes = np.diag(design.point / [truth[name] or 1 for name in design.truth] + (design.point == 0))
+        # The total inside a histogram is a share of the sample's; every other ratio is 1.
+        slopes = np.diag([value / truth[name] if value else 1.0 for name, value in design.truth.items()])
     else:
         at = {likelihood.size.name: design.sampler.size, **truth}
         slopes = np.array([[evaluate(design.target.diff(p), Sample({}), at) for p in likelihood.parameters]])
@@ -48,11 +51,7 @@ def _quadratic_form(information: Array, slopes: Array) -> Array:
 
 def _typical(design: Design) -> Sample:
     """A sample with the covariates and the size of the toys, where the data's values do not matter."""
-    from dataclasses import replace
-
-    from symfit_ml.numeric.sampling import toy
-
-    one = toy(design.draw(0, 1), 0)
+    one = toy(replace(design.draw(0, 1), weights=None), 0)
     return replace(one, constants={**one.constants, **design.sampler.truth.constants})
 
 

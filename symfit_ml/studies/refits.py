@@ -26,8 +26,10 @@ class Work:
 
 def full_fits(design: Design, batch: Sample, toys: Rows, work: Work) -> Iterator[Peak | str]:
     """For each of these toys, its maximum or the reason why it has none."""
+    if not len(toys):
+        return
     size, spread = (1, map) if work.executor is None else (_TASK, work.executor.map)
-    tasks = ([toy(batch, k) for k in toys[first : first + size]] for first in range(0, len(toys), size))
+    tasks = [[toy(batch, k) for k in toys[first : first + size]] for first in range(0, len(toys), size)]
     for peaks in spread(partial(_fit_each, design), tasks):
         for peak in peaks:
             work.tick()

@@ -30,7 +30,7 @@ def study_summary(study: Study) -> Summary:
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     table = [["", *_headings(study)], *(row for row in rows if set(row[1:]) != {_BLANK})]
     counts = f"{study.failed} failed, {study.at_boundary} on a boundary; seed {study.seed}."
-    lines = [_title(study, f"{study.n:g}"), [counts]]
+    lines: list[list[Cell]] = [_title(study, f"{study.n:g}"), [counts]]
     return Summary(lines, table, [*_level_notes(study), *_joint_notes(study), *_toy_notes(study)])
 
 
@@ -45,7 +45,7 @@ def scan_summary(studies: Sequence[Study]) -> Summary:
             table.append([heading, f"{study.n:g}", *(column[label] for label in labels), *counts])
     shown = [column for column in zip(*table, strict=True) if set(column[1:]) != {_BLANK}]
     notes = [f"With {study.n:g} observations: {note}" for study in studies for note in _toy_notes(study)]
-    lines = [_title(first, "each number of"), [f"Seed {first.seed}."]]
+    lines: list[list[Cell]] = [_title(first, "each number of"), [f"Seed {first.seed}."]]
     return Summary(lines, list(zip(*shown, strict=True)), [*_level_notes(first), *notes])
 
 

@@ -166,7 +166,7 @@ class Study(Summarised):
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain data for strict JSON, in which None stands for nan."""
         design = self.design
-        data = {
+        data: dict[str, Any] = {
             "n": self.n,
             "toys": self.toys,
             "method": design.method if design.estimator is None else "estimator",

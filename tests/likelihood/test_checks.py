@@ -75,7 +75,7 @@ def test_a_bad_sample_names_its_fault(likelihood, sample, words):
 
 
 @pytest.mark.parametrize("row", [0, 32_767, 32_768, 199_999])
-@pytest.mark.parametrize("value", [-1, 0.5, np.nan])
+@pytest.mark.parametrize("value", [-1, 0.5, np.nan, np.inf])
 def test_a_bad_value_is_found_in_any_block(row, value):
     counts = np.ones(200_000)
     counts[row] = value
@@ -84,11 +84,10 @@ def test_a_bad_value_is_found_in_any_block(row, value):
 
 
 @pytest.mark.parametrize("rows", [5, 200_000])
-def test_the_pass_leaves_its_statistics_and_the_users_array_alone(rows):
+def test_the_pass_leaves_its_sum_and_the_users_array_alone(rows):
     times = np.random.default_rng(0).exponential(size=rows)
     sample = checked(LIFETIME, times)
-    wanted = {("min", "t"): times.min(), ("max", "t"): times.max(), ("sum", "t"): times.sum()}
-    assert sample.statistics == pytest.approx(wanted, rel=1e-13)
+    assert sample.statistics["sum", "t"] == pytest.approx(times.sum(), rel=1e-13)
     assert np.shares_memory(sample["t"], times) == (rows > 5)
     assert times.flags.writeable
 
@@ -102,7 +101,7 @@ def test_one_number_stands_for_a_covariate_and_a_constant_column_for_a_constant(
 def test_a_frequency_table_counts_its_rows():
     table = {"r": [0, 1, 2, 9], "days": [3, 0, 2, 0]}
     for sample in (checked(POISSON, table, "days"), checked(POISSON, table["r"], table["days"])):
-        assert (sample.size, sample.statistics["max", "r"]) == (5, 2)
+        assert (sample.size, sample["r"].max()) == (5, 2)
         assert checked(POISSON, sample).size == 5
 
 

@@ -35,6 +35,8 @@ def density(likelihood, **values):
         ("ln(a^x exp(-a)/x!)", "integer x", "integer x >= 0, a > 0"),
         ("(a - 1) ln(x) - x - ln(gamma(a))", "x", "x > 0, a > 0"),
         ("ln(x - a) - (x - a)", "x", "x > a, a"),
+        ("ln(a) + a ln(b) - (a + 1) ln(x)", "x >= b", "x >= b, a > 0, b > 0"),
+        ("ln(2 x/a^2)", "0 < x < a", "0 < x < a, a > 0"),
         ("-x^2/sqrt(a)", "x", "x, a > 0"),
         ("x ln(x) - a x", "integer x >= 0", "integer x >= 0, a"),
         ("-ln(a b) - x/(a b)", "x > 0", "x > 0, a, b"),
@@ -143,6 +145,9 @@ def test_a_sympy_stats_variable_takes_the_declared_name_and_a_symbolic_number_of
     assert ranges(likelihood) == "integer 0 <= k <= m, 0 < p < 1, integer m >= 1"
 
 
-def test_a_function_of_random_variables_is_refused_by_name():
+@pytest.mark.parametrize(
+    "random", [2 * sympy.stats.Normal("x", p, s), sympy.stats.MultivariateNormal("z", [p, s], sp.eye(2))]
+)
+def test_anything_but_one_named_distribution_is_refused(random):
     with pytest.raises(ModelError, match="density"):
-        state_pdf(2 * sympy.stats.Normal("x", p, s))
+        state_pdf(random)

@@ -75,6 +75,12 @@ def test_a_whole_loglik_has_the_term_of_one_observation(whole):
     assert likelihood.once == 0
 
 
+def test_n_is_an_ordinary_name_where_there_is_nothing_to_count():
+    assert ranges(state("ln(n) + (n - 1) ln(x)", "0 < x < 1")) == ["0 < x < 1", "n > 0"]
+    assert ranges(state_curve("N exp(-x/tau)"))[2:4] == ["N", "tau"]
+    assert state("-n ln(theta)", "0 <= x <= theta").term == state("-ln(theta)", "0 <= x <= theta").term
+
+
 def test_a_constraint_counts_once():
     likelihood = state("sum(k ln(s + b)) - N (s + b) - (b - b0)^2/2", "integer k >= 0", known="b0")
     b, b0 = sp.symbols("b b0")
@@ -122,6 +128,7 @@ def test_const_marks_a_model_as_incomplete():
         ((GAUSSIAN, "2 x > 0"), "one name with its limits"),
         ((GAUSSIAN, []), "declares nothing"),
         ((GAUSSIAN, sp.Symbol("x", positive=True) > 0), "assumptions"),
+        (("k ln(p)", "integer 0 <= k <= N"), "cannot limit a range"),
         (("-x^2", "x"), "no parameter"),
         (("sum(x)/mu - x", "x"), "outside any sum"),
         (("k ln(p) + (N - k) ln(1 - p)", "integer k >= 0"), "declare it in `known`"),
