@@ -23,6 +23,7 @@ from symfit_ml.numeric.averages import average, formulas_at
 
 _ROUNDS = 60
 _MOST_BOXES = 1_500_000
+_UNRESOLVED = 3e-3
 _GUIDED = 50_000  # Fewer draws than this do not repay the import of scipy.stats.
 
 
@@ -193,6 +194,11 @@ def _first_boxes(density: Density) -> tuple[_Boxes, Array, _Boxes, Array]:
             # At a singular end, the outermost node stands for everything beyond it.
             atoms = _Boxes(nodes[None, ends], np.zeros((1, ends.sum())), owner[ends])
             atom_mass = rule.weights[order][ends]
+            if atom_mass.max() > _UNRESOLVED:
+                share = (
+                    f"{atom_mass.max():.1%} of it lies closer to an end than floating-point numbers resolve"
+                )
+                raise _refusal(density, share)
         else:
             kept = ends | (np.arange(len(nodes)) % (3 * len(shares)) == 0)
             nodes, owner = nodes[kept], owner[kept]

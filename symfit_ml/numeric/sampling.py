@@ -13,6 +13,8 @@ import sympy as sp
 
 from symfit_ml.errors import DataError, ModelError
 from symfit_ml.likelihood.checks import checked_truth
+from symfit_ml.likelihood.logarithms import expand_logs
+from symfit_ml.likelihood.ranges import Ranges
 from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.arms import Rows
@@ -53,11 +55,23 @@ def _plan(term: sp.Expr, data: tuple[Variable, ...]) -> tuple[tuple[_Group, ...]
             continue
         step, finite = sp.Dummy(x.name, positive=True), not (low.is_infinite or high.is_infinite)
         value = low + (high - low) * step if finite else high - step if low.is_infinite else low + step
-        term = sp.expand_log(term.xreplace({x: value})) + (sp.log(high - low) if finite else 0)
-        term = sp.Add(*(sp.expand_mul(t, deep=False) if t.has(step) else t for t in sp.Add.make_args(term)))
         columns = columns.xreplace({x: value})
         coordinates[k] = Variable(step, sp.S.Zero, sp.S.One if finite else sp.oo)
+        term = _separated(term.xreplace({x: value}) + (sp.log(high - low) if finite else 0), coordinates)
     return tuple(_group(*part) for part in independent_parts(term, coordinates)), columns.args
+
+
+def _separated(term: sp.Expr, coordinates: list[Variable]) -> sp.Expr:
+    """In new coordinates, columns often come apart: ln(1 - x - (1 - x) s) is ln(1 - x) + ln(1 - s)."""
+    ranges = Ranges({v.name: v for v in coordinates}, {v.name: "data" for v in coordinates})
+    symbols = tuple(variable.symbol for variable in coordinates)
+
+    def factored(argument: sp.Expr) -> sp.Expr:
+        simple = argument.is_polynomial() and all(is_affine(argument, (symbol,)) for symbol in symbols)
+        return sp.log(sp.factor(argument) if simple and argument.has(sp.Dummy) else argument)
+
+    parts = sp.Add.make_args(expand_logs(term.replace(sp.log, factored), ranges))
+    return sp.Add(*(sp.expand_mul(part, deep=False) if part.has(sp.Dummy) else part for part in parts))
 
 
 def _group(term: sp.Expr, data: tuple[Variable, ...]) -> _Group:

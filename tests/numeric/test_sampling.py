@@ -100,6 +100,17 @@ def test_two_columns_have_their_joint_distribution(pdf, data, first, second):
     assert follows(u + v, stats.gamma(2).cdf)
 
 
+def test_a_dirichlet_with_singular_edges_has_beta_marginals():
+    likelihood = state_pdf("(x y (1 - x - y))^(a - 1)", ["0 < x < 1", "0 < y < 1 - x"])
+    sample = draw_sample(likelihood, {"a": 0.6}, 50_000, 7)
+    assert all(follows(sample[name], stats.beta(0.6, 1.2).cdf) for name in "xy")
+
+
+def test_mass_that_floats_cannot_tell_from_an_end_is_refused():
+    with pytest.raises(ModelError, match="closer to an end"):
+        draw_sample(state_pdf("(1 - x)^(a - 1)", "0 < x < 1"), {"a": 0.05}, 10, 0)
+
+
 def test_a_count_and_a_time_depend_on_each_other():
     likelihood = state_pdf("(a t)^k exp(-a t - t)/k!", ["t > 0", "integer k >= 0"])
     sample = draw_sample(likelihood, {"a": 2}, 50_000, 7)
