@@ -72,7 +72,8 @@ def chosen_bins(
 def _even_edges(
     low: float, high: float, span: float, count: int, support: tuple[float, float], exactly: bool
 ) -> Array:
-    at_low, at_high = low - support[0] < span / 2, support[1] - high < span / 2
+    gap = math.inf if support[1] - support[0] < 4 * span else span / 2
+    at_low, at_high = low - support[0] < gap, support[1] - high < gap
     low, high = support[0] if at_low else low, support[1] if at_high else high
     if exactly and high > low:
         return np.linspace(low, high, count + 1)

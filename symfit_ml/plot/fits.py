@@ -13,12 +13,11 @@ from symfit_ml.fitting.goodness import has_goodness
 from symfit_ml.likelihood.record import Variable
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.notation.rounding import rounded
-from symfit_ml.numeric.averages import independent_parts
 from symfit_ml.plot import style
 from symfit_ml.plot.distributions import histogram_scene
 from symfit_ml.plot.legends import clear_legend
 from symfit_ml.plot.regressions import regression_scene
-from symfit_ml.plot.scene import Scene, distribution_of
+from symfit_ml.plot.scene import Scene, distribution_of, part_with
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,9 +104,7 @@ def scene_of(fit: Fit, variable: Variable, against: Any = None, bins: Any = None
         return regression_scene(fit, likelihood, variable, against)
     if likelihood.covariates and bins is None and not likelihood.functions:
         whole = distribution_of(fit)
-        if whole and any(
-            len(group) <= 2 and variable in group for _, group in independent_parts(whole.term, whole.data)
-        ):
+        if whole and len(part_with(whole, variable)[1]) == 1:
             return regression_scene(fit, whole, variable, against)
     return histogram_scene(fit, variable, bins)
 

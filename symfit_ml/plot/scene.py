@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import sympy as sp
 
 from symfit_ml.errors import ModelError
-from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.averages import independent_parts
 from symfit_ml.symbolic.normalisation import normalised
 
 if TYPE_CHECKING:
@@ -77,6 +79,11 @@ def propagated(fit: Fit, model: Prediction) -> tuple[Array, Array] | None:
     slopes = [(model(np.clip(fit.point + step, *fit.objective.box.inner)) - centre) / _STEP for step in steps]
     width = np.hypot.reduce([0 * centre, *slopes], axis=0)
     return centre - width, centre + width
+
+
+def part_with(likelihood: Likelihood, variable: Variable) -> tuple[sp.Expr, tuple[Variable, ...]]:
+    """The log-density of a column together with those that it depends on, and those columns."""
+    return next(part for part in independent_parts(likelihood.term, likelihood.data) if variable in part[1])
 
 
 def distribution_of(fit: Fit) -> Likelihood | None:

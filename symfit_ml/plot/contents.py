@@ -1,0 +1,103 @@
+"""What a fit expects in bins of one column, whatever the bins that it was fitted in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood, Variable
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.binned import Binned
+from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.sampling import sampler
+from symfit_ml.plot.scene import Prediction, distribution_of, part_with
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+_SIMULATED = 400_000
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The contents `between` any edges, and the way in which they are found."""
+
+    between: Callable[[Array], Prediction]
+    way: Literal["integrated", "interpolated", "projected by simulation"]
+
+
+def contents_of(fit: Fit, variable: Variable) -> Contents | str:
+    """The expected contents in one column, or why there are none."""
+    likelihood = distribution_of(fit)
+    if likelihood is None:
+        return "the model leaves terms out"
+    term, group = part_with(likelihood, variable)
+    dependent = len(group) > 1 or bool(likelihood.covariates)
+    functions, tabulated = _functions(fit, variable), len(fit.sample.functions) < len(likelihood.functions)
+    if functions is None or (dependent and tabulated):
+        return "the density is known only at the rows"
+    likelihood = replace(likelihood, once=sp.S.Zero, expected_size=None)
+    if dependent:
+        return Contents(partial(_simulated, fit, likelihood, variable), "projected by simulation")
+    between = partial(_integrated, fit, replace(likelihood, term=term, data=group), functions)
+    return Contents(between, "interpolated" if tabulated else "integrated")
+
+
+def _functions(fit: Fit, variable: Variable) -> Mapping[str, Callable[..., Any]] | None:
+    """The unspecified densities. One that came as a column is interpolated, and is zero beyond the rows."""
+    functions, column = dict(fit.sample.functions), fit.sample.columns[variable.name]
+    for function in fit.likelihood.functions:
+        if function.name not in functions:
+            x, rows = np.unique(column, return_index=True)
+            if function.args != (variable.symbol,) or len(x) < 2 or variable.integer:
+                return None
+            functions[function.name] = partial(
+                np.interp, xp=x, fp=fit.sample[function.name][rows], left=0, right=0
+            )
+    return functions
+
+
+def _total(fit: Fit, point: Array) -> float:
+    if fit.histogram is not None:
+        objective: Any = fit.objective
+        return float(objective.expected(point).sum())
+    size = fit.likelihood.expected_size
+    if size is None or size.has(*fit.likelihood.columns):
+        return float(fit.sample.size)
+    return float(evaluate(size, fit.sample, dict(zip(fit.objective.box.names, point, strict=True))))
+
+
+def _integrated(
+    fit: Fit, likelihood: Likelihood, functions: Mapping[str, Callable[..., Any]], edges: Array
+) -> Prediction:
+    """What is expected between the edges. Unbinned, the total also has to fill the tails beyond them."""
+    whole = edges if fit.histogram is not None else np.unique([-np.inf, *edges, np.inf])
+    first, ones = int(whole.searchsorted(edges[0])), np.ones(len(whole) - 1)
+    binned = Binned(likelihood, ones, whole, fit.sample.constants, functions=functions)
+
+    def contents(point: Array) -> Array:
+        shares = binned.expected(point)
+        return np.asarray(shares[first : first + len(edges) - 1] / shares.sum() * _total(fit, point))
+
+    return contents
+
+
+def _simulated(fit: Fit, likelihood: Likelihood, variable: Variable, edges: Array) -> Prediction:
+    """The same for a column that depends on others, which are summed over by drawing them."""
+    sample = fit.sample
+    repeats = 1 if sample.weights is None else sample.weights.astype(int)
+    covariates = {v.name: np.repeat(sample[v.name], repeats) for v in likelihood.covariates}
+    rows = int(sample.size) * max(_SIMULATED // int(sample.size), 10)
+
+    def contents(point: Array) -> Array:
+        values = dict(zip(fit.objective.box.names, point.tolist(), strict=True))
+        truth = {**sample.constants, **sample.functions, **covariates, **values}
+        drawn = sampler(likelihood, truth, rows).draw(1, np.random.default_rng(0))
+        return np.asarray(np.histogram(drawn[variable.name], edges)[0] / rows * _total(fit, point))
+
+    return contents

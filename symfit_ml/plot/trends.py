@@ -1,0 +1,95 @@
+"""Where a model centres its datum at given covariates, and how widely it scatters there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood, Variable
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.averages import average
+from symfit_ml.numeric.integrals import with_quadrature
+from symfit_ml.numeric.quadrature import Rule
+from symfit_ml.numeric.squares import on_rows
+from symfit_ml.plot.scene import part_with
+
+if TYPE_CHECKING:
+    from symfit_ml.fitting.fit import Fit
+
+Columns = Mapping[str, Array]
+
+_ONE_SIGMA = np.array([0.158655, 0.5, 0.841345])
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A curve and its sigma, a mean and its standard deviation, or a median and its like.
+
+    Successes in a varying number of `trials` count as a fraction of them.
+    """
+
+    fit: Fit
+    likelihood: Likelihood
+    variable: Variable
+    by_median: bool = False
+
+    @property
+    def trials(self) -> sp.Symbol | None:
+        covariates = [variable.symbol for variable in self.likelihood.covariates]
+        return self.variable.high if self.variable.integer and self.variable.high in covariates else None
+
+    def observed(self, rows: Columns) -> Array:
+        with np.errstate(all="ignore"):
+            return rows[self.variable.name] / (1 if self.trials is None else rows[self.trials.name])
+
+    def at(self, point: Array, rows: Columns) -> tuple[Array, Array]:
+        """The centre and the spread on each row, at these values of the parameters."""
+        likelihood, values, observed = (
+            self.likelihood,
+            {**self.fit.sample.constants, **rows},
+            self.observed(rows),
+        )
+        if (curve := likelihood.curve) is not None:
+            mean, sigma = (on_rows(expr, likelihood, point, values, 0) for expr in (curve.mean, curve.sigma))
+            return np.broadcast_to(mean, observed.shape), np.broadcast_to(np.abs(sigma), observed.shape)
+        term, group = part_with(likelihood, self.variable)
+        term, origin = with_quadrature(term), sp.Dummy(real=True)
+        given = {v.symbol: values[v.name] for v in (*likelihood.covariates, *likelihood.known)}
+        given |= dict(zip(likelihood.parameters, point, strict=True))
+        if self.by_median:
+            low, median, high = _quantiles(average(term, group, given))
+            return median, (high - low) / 2
+        # About the row's own datum, so that no digits cancel in the variance.
+        offset = self.variable.symbol / (self.trials or 1) - origin
+        first, second = average(term, group, given | {origin: observed}, (offset, offset**2)).means
+        return observed + first, np.sqrt(np.maximum(second - first**2, 0))
+
+    def movers(self, rows: Columns) -> list[str]:
+        """The columns that shift the centre when each alone takes its values on other rows."""
+        fit, data = self.fit, [variable.name for variable in self.likelihood.data]
+        picks = np.linspace(0, len(rows[data[0]]) - 1, 7).astype(int)
+        held = {name: np.repeat(column[picks[::3]], len(picks)) for name, column in rows.items()}
+        # Beside the estimate too, so that a slope that happens to be zero still counts.
+        errors = np.sqrt(np.nan_to_num(fit.peak.covariance.diagonal()))
+        points = fit.point, np.clip(fit.point + errors / 3, *fit.objective.box.inner)
+
+        def moves(name: str, point: Array) -> bool:
+            varied = held | {name: np.tile(np.sort(rows[name])[picks], 3)}
+            centre, spread = (part.reshape(3, -1) for part in self.at(point, varied))
+            shift = np.fmax.reduce(centre, 1) - np.fmin.reduce(centre, 1)
+            return bool(np.any(shift > (0.05 if self.by_median else 1e-4) * np.fmax.reduce(spread, 1)))
+
+        return [name for name in rows if name not in data and any(moves(name, point) for point in points)]
+
+
+def _quantiles(rule: Rule) -> Array:
+    """The median and the ends of the central 68%, for tails too heavy to have a variance."""
+    order = np.lexsort((rule.nodes, rule.rows))
+    weights = np.nan_to_num(rule.weights[order])
+    # The weights of a row add up to 1, so the running sum passes k + q at the quantile q of row k.
+    levels = np.arange(len(rule.log_total)) + _ONE_SIGMA[:, None]
+    return np.asarray(np.interp(levels, np.cumsum(weights) - weights / 2, rule.nodes[order]))
