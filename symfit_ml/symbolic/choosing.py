@@ -55,8 +55,11 @@ def _proved_outside(root: sp.Expr, variable: Variable, likelihood: Likelihood) -
     return None
 
 
-def conditions_for(formula: sp.Expr, variable: Variable, likelihood: Likelihood) -> list[sp.Rel]:
-    """What a sample must satisfy for `formula` to be real and in range, beyond not being degenerate."""
+def conditions_for(
+    variable: Variable, formulas: Mapping[sp.Symbol, sp.Expr], likelihood: Likelihood
+) -> list[sp.Rel]:
+    """What a sample must satisfy for an estimate to be real and in range, beyond not being degenerate."""
+    formula = formulas[variable.symbol]
     plain, back = masked(formula)
     gaps = [p.base for p in plain.atoms(sp.Pow) if not p.exp.is_integer] + [
         f.args[0] for f in plain.atoms(sp.log)
@@ -71,7 +74,12 @@ def conditions_for(formula: sp.Expr, variable: Variable, likelihood: Likelihood)
             len(angles) == 1 and _angle_within(side * (formula - end), *angles, likelihood)
         ):
             gaps.append(side * (formula - end))
-    found = (_positive(gap, likelihood) for gap in gaps if sign(gap, likelihood) not in (0, 1))
+
+    def is_proved(gap: sp.Expr) -> bool:
+        outside, sums = masked(gap)
+        return any(sign(form, likelihood) in (0, 1) for form in (gap, outside.xreplace({**sums, **formulas})))
+
+    found = (_positive(gap, likelihood) for gap in gaps if not is_proved(gap))
     return [condition for condition in found if condition is not None]
 
 

@@ -10,7 +10,7 @@ from symfit_ml.notation.vocabulary import loose_symbols
 
 def summed(term: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """The sum of `term` over the rows, with common factors in front and no bracket multiplied out."""
-    columns, brackets = set(likelihood.columns), likelihood.term.atoms(sp.Add)
+    columns, brackets = set(likelihood.columns), _brackets(likelihood)
     factors: dict[sp.Expr, sp.Expr] = {}
     for piece in sp.Add.make_args(term):
         inside, outside = [], []
@@ -19,8 +19,14 @@ def summed(term: sp.Expr, likelihood: Likelihood) -> sp.Expr:
         summand = sp.Mul(*inside)
         factors[summand] = factors.get(summand, 0) + sp.Mul(*outside)
     steady = sp.Add.make_args(factors.pop(sp.S.One, sp.S.Zero))
-    sums = (factor * likelihood.total(summand) for summand, factor in factors.items())
+    sums = (
+        sp.Mul(*_factors(factor, brackets), likelihood.total(summand)) for summand, factor in factors.items()
+    )
     return sp.Add(*sums, *(likelihood.size * piece for piece in steady))
+
+
+def _brackets(likelihood: Likelihood) -> set[sp.Expr]:
+    return {bracket.primitive()[1] for bracket in sp.Tuple(likelihood.term, likelihood.once).atoms(sp.Add)}
 
 
 def _factors(product: sp.Expr, brackets: set[sp.Expr]) -> list[sp.Expr]:
@@ -28,11 +34,19 @@ def _factors(product: sp.Expr, brackets: set[sp.Expr]) -> list[sp.Expr]:
     found = []
     for factor in sp.Mul.make_args(product):
         base, power = factor.as_base_exp()
-        if not (base.is_Add and power.is_Integer) or base in brackets:
+        if not (base.is_Add and power.is_Integer):
             found.append(factor)
             continue
-        for piece in sp.Mul.make_args(sp.factor_terms(base, clear=False) if power > 0 else base):
-            flipped = piece.is_Add and -piece in brackets
+        if base in brackets or power < 0:
+            whole = all(term.as_coeff_Mul()[0].is_Integer for term in base.args)
+            pieces = base.primitive() if whole else (base,)
+        else:
+            pieces = sp.Mul.make_args(sp.factor_terms(base, clear=False))
+        for piece in pieces:
+            negative = all(term.could_extract_minus_sign() for term in piece.args)
+            flipped = piece.is_Add and (
+                negative or (piece not in brackets and (-piece in brackets or -piece in found))
+            )
             found += [sp.S.NegativeOne**power, (-piece) ** power] if flipped else [piece**power]
     return found
 
@@ -49,7 +63,8 @@ def term_derivative(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
 def derivative(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
     """The derivative of ln L by each of the given parameters in turn."""
     once = likelihood.once.diff(*by) if by else likelihood.once
-    return summed(term_derivative(likelihood, *by), likelihood) + once
+    terms = (sp.Mul(*_factors(term, _brackets(likelihood))) for term in sp.Add.make_args(once))
+    return sp.Add(summed(term_derivative(likelihood, *by), likelihood), *terms)
 
 
 def loglik(likelihood: Likelihood) -> sp.Expr:

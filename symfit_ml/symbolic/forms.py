@@ -1,5 +1,6 @@
 """Of the equal ways to write a formula, the one that a textbook would choose."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -53,11 +54,29 @@ def tidy(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     if expr.is_Pow and not expr.exp.is_Integer:
         return shortest(tidy(expr.base, likelihood), expr.base) ** expr.exp
     inner = {p: tidy(p, likelihood) for p in _irrational_parts(expr)}
-    product = _turned(factored(expr.xreplace(inner)), likelihood)
+    product = as_product(expr.xreplace(inner), likelihood)
     forms = [product, multiplied_out(product)]
-    if product != 0 and not any(term.is_number for term in sp.Add.make_args(multiplied_out(1 / product))):
-        forms.append(1 / multiplied_out(1 / product))
+    if product != 0:
+        terms = sp.Add.make_args(multiplied_out(1 / product))
+        forms += [1 / sp.Add(*terms)] if all(term.has(Aggregate) for term in terms) else []
     return _as_spread(shortest(*forms), likelihood)
+
+
+def as_product(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """`expr` factorised, with its brackets turned to be positive."""
+    return _turned(factored(expr), likelihood)
+
+
+def common_factor(products: Sequence[sp.Expr], likelihood: Likelihood) -> sp.Expr:
+    """What can be taken out of all the products to leave no fractions, and cannot vanish."""
+    splits = [product.as_coeff_Mul(rational=True) for product in products]
+    powers = [{b: e for b, e in rest.as_powers_dict().items() if sp.S(e).is_Rational} for _, rest in splits]
+    common = abs(sp.gcd_list([number for number, _ in splits]))
+    for base in {base for some in powers for base in some}:
+        lowest = min(some.get(base, 0) for some in powers)
+        if lowest < 0 or (not base.has(Aggregate) and sign(base, likelihood) == 1):
+            common *= base**lowest
+    return common
 
 
 def _irrational_parts(expr: sp.Expr) -> list[sp.Expr]:
@@ -113,9 +132,16 @@ def gathered(expr: sp.Expr) -> sp.Expr:
     if len(radicals) < 2:
         return expr
     number, rest = sp.Mul(*rest).as_coeff_Mul()
-    root = sp.sqrt(number**2 * sp.Mul(*(f**2 for f in radicals)), evaluate=False)
+    above, below = sp.fraction(number**2 * sp.Mul(*(f**2 for f in radicals)))
+    root = sp.Pow(*((below, -sp.S.Half) if above == 1 else (above / below, sp.S.Half)), evaluate=False)
     factors = [f for f in (sp.sign(number), *sp.Mul.make_args(rest), root) if f != 1]
     return sp.Mul(*factors, evaluate=False)
+
+
+def as_totals(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """Every outermost mean as a sum over the size."""
+    means = (s for s in statistics_of(expr) if isinstance(s, Mean))
+    return expr.xreplace({mean: likelihood.total(mean.summand) / likelihood.size for mean in means})
 
 
 def with_totals(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:

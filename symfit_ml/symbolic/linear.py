@@ -9,6 +9,7 @@ import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.symbolic.derivatives import term_derivative
+from symfit_ml.symbolic.forms import as_totals, multiplied_out
 from symfit_ml.symbolic.steps import NormalEquations
 from symfit_ml.symbolic.sums import masked, normal_form
 
@@ -62,9 +63,7 @@ def normal_equations(unknowns: Sequence[sp.Symbol], likelihood: Likelihood) -> N
     shared = sp.factor_terms(first).as_independent(likelihood.size, *back, as_Add=False)[0]
 
     def written(entry: sp.Expr) -> sp.Expr:
-        plain, means = masked(entry)
-        totals = {name: likelihood.total(mean.summand) / likelihood.size for name, mean in means.items()}
-        return sp.expand_mul(plain / shared).xreplace(totals)
+        return as_totals(multiplied_out(entry / shared), likelihood)
 
     matrix = sp.ImmutableMatrix([[written(entries[a, b]) for b in block] for a in block])
     return NormalEquations(tuple(block), matrix, sp.ImmutableMatrix([written(entry) for entry in vector]))

@@ -9,6 +9,7 @@ import sympy as sp
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Minimum, Total, loose_symbols
 from symfit_ml.symbolic.centring import centred
+from symfit_ml.symbolic.roots import factored
 from symfit_ml.symbolic.sums import masked, normal_form, statistics_of
 
 ODD_AND_RISING = (sp.atan, sp.erf, sp.erfinv, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.asin)
@@ -102,6 +103,8 @@ def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int |
         larger = sign(sp.expand(excess).xreplace(back), likelihood, depth)
         yield sign(roots[0] if larger == 1 else sp.Add(*rest), likelihood, depth) if larger else None
     means = {name: s for name, s in names.items() if isinstance(s, Mean | Total)}
+    if len(total.args) == 2:
+        yield _by_schwarz(*total.args, likelihood) or _by_schwarz(*total.args[::-1], likelihood)
     in_one_row = not loose_symbols(total).isdisjoint(likelihood.columns)
     if means and not in_one_row and all(_linear(term, set(means)) for term in plain.args):
         rows = {name: s.summand * sp.Mul(*s.args[2:]) for name, s in means.items()}
@@ -111,6 +114,22 @@ def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int |
         yield None if central == total else sign(central, likelihood, depth)
     else:
         yield from _at_the_ends(total, likelihood, depth)
+        if plain.is_polynomial() and (product := factored(total)).is_Pow:
+            yield sign(product, likelihood, depth)
+
+
+def _by_schwarz(product: sp.Expr, square: sp.Expr, likelihood: Likelihood) -> int | None:
+    """mean(u^2) mean(v^2) is at least mean(u v)^2."""
+    (side, product), (other, square) = product.as_coeff_Mul(), square.as_coeff_Mul()
+    if side != -other or not (
+        product.is_Mul and len(product.args) == 2 and square.is_Pow and square.exp == 2
+    ):
+        return None
+    sums = (*product.args, square.base)
+    if {type(s) for s in sums} not in ({Mean}, {Total}):
+        return None
+    a, b, c = (s.summand for s in sums)
+    return int(sp.sign(side)) if a * b == c**2 and sign(a, likelihood) == sign(b, likelihood) == 1 else None
 
 
 def _holds_square_root(term: sp.Expr) -> bool:

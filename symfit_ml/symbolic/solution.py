@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -17,8 +17,8 @@ from symfit_ml.symbolic.steps import Edge, Kink, NormalEquations, Obstacle, Step
 
 OBSTACLES: dict[Obstacle, str] = {
     "inside": "no algebra takes {it} out of the sum over the sample",
-    "transcendental": "the score is transcendental in {it}",
-    "degree": "the score leads to a polynomial of degree three or more in {it}",
+    "transcendental": "the equation is transcendental in {it}",
+    "degree": "the equation is a polynomial of degree three or more in {it}",
     "rivals": "more than one root for {it} can be the maximum",
     "no root": "no root for {it} is a maximum inside the range",
     "flat": "the other parameters make up for any change in {it}, so no sample can fix {it}",
@@ -92,7 +92,7 @@ class Solution:
         """The parameters whose estimate is the midpoint of a flat top between two edges of the support."""
         return tuple(str(s.quantity) for s in self.steps if isinstance(s, Edge) and s.direction == 0)
 
-    def hatted(self, expr: Any) -> Any:
+    def hatted(self, expr: Any, unknown: Collection[sp.Symbol] = ()) -> Any:
         """`expr` at the estimate: each parameter gets a hat, unless it is simply a mean or the like."""
         hats = {a: Hat(a) for a in self.likelihood.parameters}
         brief = {
@@ -100,15 +100,15 @@ class Solution:
             for a, f in self.shown.items()
             if isinstance(f, Aggregate) and is_brief(f) and not f.has(*hats)
         }
-        return expr.xreplace(hats | brief)
+        return expr.xreplace(hats | {a: f for a, f in brief.items() if a not in unknown})
 
-    def balanced(self, step: Unsolved) -> tuple[sp.Expr, sp.Expr]:
-        """The equation that is left to numerics, with the terms that hold no unknown on the right."""
+    def sides(self, step: Unsolved) -> tuple[sp.Expr, sp.Expr]:
+        """The equation that is left to numerics, with the terms that hold no parameter on the right."""
         rest, held = step.equation.as_independent(*self.likelihood.parameters, as_Add=True)
         terms = sp.Add.make_args(held) + (sp.Add.make_args(-rest) if rest != 0 else ())
         minus = sum(bool(term.could_extract_minus_sign()) for term in terms)
         turn = -1 if 2 * minus > len(terms) else 1
-        return self.hatted(turn * held), self.hatted(-turn * rest)
+        return turn * held, -turn * rest
 
     def __str__(self) -> str:
         return "\n".join(self._rows(partial(text, columns=self.likelihood.columns), str))
@@ -140,7 +140,7 @@ class Solution:
             names = ", ".join(show(step.parameter) for step in steps)
             yield say("No closed form for ") + names + say(f": {reason(obstacle, len(steps))}.")
             for step in steps if obstacle not in NO_EQUATION else ():
-                yield say("Solve numerically: ") + " = ".join(map(show, self.balanced(step)))
+                yield say("Solve numerically: ") + " = ".join(show(self.hatted(e)) for e in self.sides(step))
         if self.provisos:
             yield say("provided that ") + say(" and ").join(
                 show(on_both_sides(self.hatted, c)) for c in self.provisos

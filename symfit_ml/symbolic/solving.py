@@ -100,5 +100,5 @@ def _concluded(progress: Progress, unsolved: tuple[Unsolved, ...]) -> Solution:
 
 
 def _conditions(shown: dict[sp.Symbol, sp.Expr], likelihood: Likelihood) -> tuple[sp.Rel, ...]:
-    found = (c for a, f in shown.items() for c in conditions_for(f, likelihood.variables[a.name], likelihood))
+    found = (c for a in shown for c in conditions_for(likelihood.variables[a.name], shown, likelihood))
     return tuple(dict.fromkeys(found))

@@ -1,0 +1,154 @@
+"""The part of a worked solution that shows the stationary point to be the maximum."""
+
+from functools import partial
+from itertools import combinations
+
+import sympy as sp
+
+from symfit_ml.explaining.blocks import Math
+from symfit_ml.explaining.narration import scaled, smooth_parameters
+from symfit_ml.explaining.writer import Writer, all_fit, plural
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.budget import within_budget
+from symfit_ml.notation.vocabulary import Hat
+from symfit_ml.numeric.structure import is_concave
+from symfit_ml.symbolic.derivatives import derivative
+from symfit_ml.symbolic.elimination import is_inside
+from symfit_ml.symbolic.forms import ink, tidy
+from symfit_ml.symbolic.roots import factored
+from symfit_ml.symbolic.signs import sign
+from symfit_ml.symbolic.solving import BUDGET
+from symfit_ml.symbolic.sums import masked, normal_form
+
+MOST_SHOWN = 3
+"""The second derivatives of more parameters than this are not written out."""
+
+
+def pairs_of(parameters: list[sp.Symbol]) -> list[tuple[sp.Symbol, sp.Symbol]]:
+    return [*((a, a) for a in parameters), *combinations(parameters, 2)]
+
+
+def hessian_at_estimate(smooth: list[sp.Symbol], likelihood: Likelihood) -> sp.ImmutableMatrix | None:
+    """The Hessian of ln L, with the score equations used to replace sums over the data by parameters."""
+    tries = (within_budget(partial(_eliminated, smooth, likelihood, pick), BUDGET) for pick in (max, min))
+    found = [matrix for matrix in tries if matrix is not None]
+    return min(found, key=lambda m: (sign(m[0, 0], likelihood) != -1, sum(map(ink, m))), default=None)
+
+
+def _eliminated(smooth: list[sp.Symbol], likelihood: Likelihood, pick: type[max]) -> sp.ImmutableMatrix:
+    pairs, data = pairs_of(smooth), [v.symbol for v in likelihood.data]
+    forms = [derivative(likelihood, *by) for by in (*((a,) for a in smooth), *pairs)]
+    plain, back = masked(sp.Tuple(*(normal_form(form, likelihood) for form in forms)))
+    for k in range(len(smooth)):
+        score = factored(plain[k])
+        names = [name for name, statistic in back.items() if score.has(name) and statistic.has(*data)]
+        if names:
+            name = pick(names, key=lambda name: ink(back[name]))
+            plain = plain.xreplace({name: factored(-plain[k].xreplace({name: 0}) / plain[k].diff(name))})
+    entries = {
+        pair: tidy(e.xreplace(back), likelihood) for pair, e in zip(pairs, plain[len(smooth) :], strict=True)
+    }
+    return sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in smooth] for a in smooth])
+
+
+def tell_maximum(w: Writer) -> None:
+    smooth, extreme = smooth_parameters(w), w.criterion.extreme
+    if not smooth:
+        return
+    w.heading(f"Why it is a {extreme}")
+    statements = [f"{w.derivative(*pair)} = {w.tex(scaled(w, *pair))}" for pair in pairs_of(smooth)[:7]]
+    shown = len(smooth) <= MOST_SHOWN and all_fit(statements)
+    bends_down = len(smooth) == 1 and sign(derivative(w.likelihood, *smooth * 2), w.likelihood) == -1
+    if shown and bends_down:
+        w.say("The second derivative has one sign everywhere:")
+        w.state(f"{statements[0]} {_towards(w)} 0")
+    elif shown:
+        w.say(plural(smooth, "The second derivative is", "The second derivatives are"))
+        w.state(*statements)
+    separable = not any(is_inside(a, w.likelihood) for a in smooth if a not in w.solution.shown)
+    if bends_down or is_concave(w.likelihood):
+        _tell_concave(smooth, shown and bends_down, w)
+    elif shown and separable and (matrix := hessian_at_estimate(smooth, w.likelihood)) is not None:
+        _tell_at_estimate(smooth, matrix, w)
+    else:
+        _tell_numerical(smooth, w)
+
+
+def _towards(w: Writer) -> str:
+    return "<" if w.criterion.factor > 0 else ">"
+
+
+def _tell_concave(smooth: list[sp.Symbol], evident: bool, w: Writer) -> None:
+    shape, extreme = "concave" if w.criterion.factor > 0 else "convex", w.criterion.extreme
+    if w.criterion.factor == -2 and not evident:
+        w.say("Each residual is linear in the parameters, so the sum of their squares is convex.")
+    elif evident:
+        several = len(w.likelihood.params) > 1
+        w.say(f"So {{}} is {shape}" + " in " * several + "{}.", w.name, smooth * several)
+    else:
+        w.say(f"Each term of {{}} is {shape} in the parameters, and so is their sum.", w.name)
+    w.say(f"A point of zero slope is therefore the {extreme}, and there is no other.")
+    if w.solution.equations and any(v.high.is_finite and v.low.is_finite for v in w.likelihood.params):
+        w.say(f"If there is no such point inside the range, the {extreme} lies at an end of it.")
+
+
+def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Writer) -> None:
+    likelihood, factor = w.likelihood, w.criterion.factor
+    point = ", ".join(w.tex(Hat(a)) for a in likelihood.parameters)
+    signs = [sign(matrix[k, k], likelihood) for k in range(len(smooth))]
+    statements = []
+    for a, b in pairs_of(smooth):
+        entry = matrix[smooth.index(a), smooth.index(b)]
+        proved = f" {_towards(w)} 0" if a == b and signs[smooth.index(a)] == -1 else ""
+        statements.append(
+            rf"\left.{w.derivative(a, b)}\right|_{{{point}}} = {w.hats(factor * entry)}{proved}"
+        )
+    if not all_fit(statements) or (len(smooth) == 1 and matrix[0, 0] == derivative(likelihood, *smooth * 2)):
+        _tell_numerical(smooth, w)
+        return
+    w.say(
+        plural(
+            smooth,
+            "At the estimate the slope vanishes, and this becomes",
+            "At the estimate the slopes vanish, and these become",
+        )
+    )
+    w.state(*statements)
+    definite = w.criterion.curvature
+    blocks = [block for block in matrix.connected_components() if len(block) > 1]
+    determinants = [
+        tidy(matrix[block, block].det("laplace"), likelihood) for block in blocks if len(block) == 2
+    ]
+    if (
+        set(signs) != {-1}
+        or len(determinants) < len(blocks)
+        or any(sign(d, likelihood) != 1 for d in determinants)
+    ):
+        _tell_numerical(smooth, w)
+        return
+    if blocks:
+        pair = [smooth[k] for k in blocks[0]]
+        w.say(
+            "For {} the determinant is {}, which is positive.",
+            pair,
+            Math(w.hats(factor**2 * determinants[0])),
+        )
+        w.say(f"So the curvature is {definite} in every direction.")
+    elif len(smooth) > 1:
+        w.say(f"With no mixed term, the curvature is {definite} in every direction.")
+    sole = " It is the only one in the range." if w.solution.unique else ""
+    w.say(f"The estimate is {'therefore ' * (len(smooth) == 1)}a {w.criterion.extreme}.{sole}")
+
+
+def _tell_numerical(smooth: list[sp.Symbol], w: Writer) -> None:
+    definite, extreme = w.criterion.curvature, w.criterion.extreme
+    test = plural(
+        smooth,
+        f"the second derivative is {definite}",
+        f"the matrix of second derivatives is {definite} definite",
+    )
+    w.say(f"A point of zero slope is a {extreme} if {test} there.")
+    if w.solution.unique:
+        w.say("That was confirmed numerically for these formulas, and they give the only such point.")
+    else:
+        w.say("That is checked on the sample. Of several such points, the best is taken.")
