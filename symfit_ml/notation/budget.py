@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from inspect import CO_GENERATOR
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import mpmath
 
@@ -65,7 +65,8 @@ def within_budget(action: Callable[[], T], calls: int) -> T | None:
     # The trace hook is the cheaper one, but a debugger or a coverage tool may hold it.
     trace = sys.gettrace()
     free = trace is None or (outer is not None and trace == outer.count)
-    install, previous = (sys.settrace, trace) if free else (sys.setprofile, sys.getprofile())
+    install: Callable[[Any], None] = sys.settrace if free else sys.setprofile
+    previous = trace if free else sys.getprofile()
     try:
         try:
             _running.meter = meter

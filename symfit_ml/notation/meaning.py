@@ -33,6 +33,7 @@ from symfit_ml.notation.syntax import (
     kind_of,
     name_of,
     parse,
+    parser,
     scripts_of,
     start_of,
     subscript_of,
@@ -77,6 +78,7 @@ class Meaning:
 
     def guarded(self, action: Callable[[], T]) -> T:
         """Run a reading within the limits, and let only our own errors out."""
+        parser()  # built once, and not at the expense of this formula's budget
         try:
             result = within_budget(action, limits.MAX_CALLS)
         except limits.PastLimit as error:
@@ -264,7 +266,7 @@ class Meaning:
         choices = sorted(FUNCTION_NAMES) if called else [*self.names.symbols]
         close = difflib.get_close_matches(word[:40], choices, 1)
         if called:
-            reason = f"There is no function {word}. Write {word}*(...) for a product, or declare {word}(x) as known."
+            reason = f"There is no function {word}. Write {word}*(...) for a product, or declare {word}(x)."
         else:
             reason = f"{word} is not declared. The declared names are {', '.join(choices) or 'none'}."
         error = UndeclaredName(

@@ -56,6 +56,11 @@ def spelled_out(word: str) -> str:
     return re.sub(r"[α-ωΑ-Ωℓ]|[A-Za-z]+", lambda piece: _usual(piece[0]), unicodedata.normalize("NFKC", word))
 
 
+def has_greek(word: str) -> bool:
+    """Greek letters stand side by side in a product, as in 2πσ, where Latin ones make a word."""
+    return re.search("[α-ωΑ-Ω]", word) is not None
+
+
 def _usual(piece: str) -> str:
     if not piece.isascii() and piece != "ℓ":
         letter = unicodedata.name(piece, "").rpartition(" ")[2]

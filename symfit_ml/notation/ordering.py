@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Mean, loose_symbols
+from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Mean, Total, loose_symbols
 
 
 def _ordered_terms(expr: sp.Expr, columns: set[str]) -> list[sp.Expr]:
@@ -12,10 +12,29 @@ def _ordered_terms(expr: sp.Expr, columns: set[str]) -> list[sp.Expr]:
         return term.has(CONST), not any(s.name in columns for s in loose_symbols(term))
 
     terms = sorted(expr.as_ordered_terms(), key=rank)
+    degrees = [_degrees(term, columns) for term in terms]
+    if all(d is not None for d in degrees) and any(d and all(d) for d in degrees):  # y - a - b x - c x²
+        places = {term: (not (d[0] and not d[1]), d[0]) for term, d in zip(terms, degrees, strict=True) if d}
+        terms.sort(key=places.__getitem__)
     if len(terms) == 2 and terms[1] == 1 and not terms[0].is_Symbol:
         terms.reverse()
     first = next((t for t in terms if not t.could_extract_minus_sign() and not t.has(CONST)), terms[0])
     return [first, *(term for term in terms if term is not first)]
+
+
+def _degrees(term: sp.Expr, columns: set[str]) -> tuple[int, int] | None:
+    """The degree of a monomial in the columns, and in other names."""
+    in_columns = in_others = 0
+    for base, power in term.as_coeff_Mul()[1].as_powers_dict().items():
+        if not (
+            (base.is_Symbol or base == 1 or isinstance(base, Hat)) and base != CONST and power in range(1, 20)
+        ):
+            return None
+        if getattr(base, "name", "") in columns and base.is_Symbol:
+            in_columns += int(power)
+        elif base != 1:
+            in_others += int(power)
+    return in_columns, in_others
 
 
 def _factor_rank(factor: sp.Expr, columns: set[str]) -> int:
@@ -36,6 +55,13 @@ def has_bar(expr: sp.Expr) -> bool:
     if not isinstance(expr, Mean) or expr.summand.has(Aggregate, sp.Add, sp.Piecewise):
         return False
     return bool(expr.summand.free_symbols <= set(expr.columns) and sp.count_ops(expr.summand) <= 3)
+
+
+def is_product(expr: sp.Expr) -> bool:
+    """Whether `expr` is exp(Σ ln f), which is how a product over the sample is held."""
+    if not (isinstance(expr, sp.exp) and isinstance(total := expr.args[0], Total)):
+        return False
+    return isinstance(total.summand, sp.log) and not total.summand.has(Aggregate, total.args[2])
 
 
 class Textbook:

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from symfit_ml.notation.ordering import Textbook
+from symfit_ml.notation.ordering import Textbook, is_product
 from symfit_ml.notation.typesetting import TextbookLatex
 from symfit_ml.notation.vocabulary import Aggregate, Hat
 
@@ -98,6 +98,8 @@ class TextbookText(Textbook, StrPrinter):
         name, arguments = expr.func.__name__, expr.args
         if isinstance(expr, sp.polygamma) and arguments[0] in (0, 1):
             name, arguments = ("digamma", "trigamma")[arguments[0]], arguments[1:]
+        if is_product(expr):
+            return f"prod({self.summand(arguments[0].of(arguments[0].summand.args[0]))})"
         if isinstance(expr, sp.factorial):
             return f"{self.parenthesize(arguments[0], PRECEDENCE['Func'])}!"
         renamed = {"log": "ln", "gamma": "Gamma", "loggamma": "lnGamma", "Abs": "abs"}

@@ -1,13 +1,14 @@
 """Read a formula or a declaration from plain text or LaTeX."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symfit_ml.notation.functions import FUNCTION_NAMES, NEED_BRACKETS
 from symfit_ml.notation.meaning import Meaning
-from symfit_ml.notation.names import GREEK, Names, matching, spelled_out
+from symfit_ml.notation.names import GREEK, Names, has_greek, matching, spelled_out
 from symfit_ml.notation.source import source_of
 from symfit_ml.notation.syntax import Node, Row, factors_of, fence_of, head_of, items_of, kind_of, name_of
 
@@ -48,7 +49,9 @@ def read_formula(text: str, names: Names) -> sp.Expr:
 class _Declaring(Meaning):
     """Before roles are known, a bare word is a name, and S(x) is an unspecified function."""
 
-    alone = False
+    def words(self) -> Collection[str]:
+        greek = [word for word in re.findall(r"[^\W\d]\w+", self.source.text) if has_greek(word)]
+        return (*super().words(), *(word for word in greek if not word.startswith("π")))  # Δt is one name
 
     def lookup(self, word: str) -> sp.Expr | None:
         if matching(word, self.names.symbols) is None and word in ("e", "N", "n", "const", "constant"):

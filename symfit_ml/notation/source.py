@@ -27,6 +27,7 @@ _PIECE = re.compile(
     # x_1, ..., x_n is the column x, and x_1 + ... + x_n is its sum.
     rf"(?P<column>[A-Za-z])_\{{?1\}}?\s*(?P<joint>[,+])\s*(?:(?P=column)_\{{?2\}}?\s*(?P=joint)\s*)?{_ELLIPSIS}"
     r"\s*(?P=joint)\s*(?P=column)_(?:[nN]|\{[nN]\})"
+    r"|(?P<word>[A-Za-z]{2}[âêîôû]|[A-Za-z][âêîôû](?=[A-Za-z]))"  # the â of a word is no estimate
     rf"|(?P<raised>[{_SUPERSCRIPTS}]+)|(?P<lowered>[{_SUBSCRIPTS}]+)|.[\u0302\u0304\u0305]?",
     re.DOTALL,
 )
@@ -75,10 +76,10 @@ def source_of(original: str) -> Source:
 def _plain(piece: re.Match[str]) -> str:
     if piece["column"]:
         return f"{piece['column']}_i " if piece["joint"] == "," else rf"(\sum {piece['column']}_i)"
-    if piece[0].isascii() or piece[0] in _PASTED:
+    if piece[0].isascii() or piece["word"] or piece[0] in _PASTED:
         return _PASTED.get(piece[0], piece[0])
     plain = unicodedata.normalize("NFKC", piece[0]).replace("−", "-")
     if piece["raised"] or piece["lowered"]:
         return f"^({plain})" if piece["raised"] else f"_{{{plain}}}"
-    letter, *marks = unicodedata.normalize("NFD", plain)
-    return f"{_ACCENTS[marks[0]]}{{{letter}}}" if len(marks) == 1 and marks[0] in _ACCENTS else plain
+    parts = unicodedata.normalize("NFD", plain)
+    return f"{_ACCENTS[parts[1:]]}{{{parts[0]}}}" if parts[1:] in _ACCENTS else plain

@@ -28,14 +28,14 @@ class _Given(Lexer):
 
 
 @cache
-def _parser() -> Any:
+def parser() -> Any:
     grammar = files(__package__).joinpath("formula.lark").read_text(encoding="utf-8")
     return Lark(grammar, start="items", parser="lalr", lexer=_Given)
 
 
 def parse(tokens: list[Token], source: Source) -> Node:
     try:
-        return _parser().parse(tokens)
+        return parser().parse(tokens)
     except UnexpectedToken as error:
         if error.token.type == "$END":
             reason = "The formula ends too early." if tokens else "The formula is empty."

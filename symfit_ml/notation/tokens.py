@@ -8,7 +8,7 @@ from lark import Token
 
 from symfit_ml.notation.functions import BIG, CONSTANTS, FUNCTION_NAMES
 from symfit_ml.notation.limits import MAX_DEPTH
-from symfit_ml.notation.names import GREEK, matching, spelled_out
+from symfit_ml.notation.names import GREEK, has_greek, matching, spelled_out
 from symfit_ml.notation.source import Source
 from symfit_ml.notation.spellings import KEYWORDS, LETTERS, NEXT, OPENERS, SAME, STYLED, SYMBOLS
 
@@ -254,7 +254,7 @@ class Lexer:
                 self.add("ACCENT", accented[2], start, start)
                 return self.add("NAME", stem, start, end)
         stem = word.partition("_")[0]
-        if self.whole_words and not self.source.latex and word.isascii():
+        if self.whole_words and not self.source.latex and not has_greek(word):
             head, _, index = word.rpartition("_")
             stem = head if index in ("i", "j") and self.known(head) else word
         else:
@@ -272,13 +272,13 @@ class Lexer:
                     break
         if 0 in first:
             return first[0]
-        if anyway and (self.source.latex or not run.isascii()):
+        if anyway and (self.source.latex or has_greek(run)):
             return run[0] if not run[1:].isdigit() else run
         return run
 
     def name(self, word: str, start: int, end: int) -> int:
         following = self.source.text[end : end + 1]
-        if self.is_declared(word) or not (self.source.latex or word.isascii() or word in "ΣΠ"):
+        if self.is_declared(word):
             return self.add("NAME", word, start, end)
         if word in ("Σ", "Π") or (word in BIG and following != "("):
             return self.add("BIG", "sum" if word in ("Σ", "sum", "Sum") else "prod", start, end)

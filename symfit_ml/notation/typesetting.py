@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
 from symfit_ml.notation.names import GREEK, spelled_out
-from symfit_ml.notation.ordering import Textbook, has_bar
+from symfit_ml.notation.ordering import Textbook, has_bar, is_product
 from symfit_ml.notation.vocabulary import CONST, Aggregate, Hat, Mean, Total
 
 
@@ -20,6 +20,8 @@ def _name(name: str, index: str = "") -> str:
     def letters(word: str) -> str:
         if word in GREEK or word == "ell":
             return f"\\{word}"
+        if not word.isascii():
+            return r"\text{" + word.replace("_", r"\_") + "}"
         return word if len(word) <= 1 or word.isdigit() else r"\mathrm{" + word.replace("_", r"\_") + "}"
 
     subscript = ",".join(part for part in (letters(suffix), index) if part)
@@ -46,7 +48,7 @@ class TextbookLatex(Textbook, LatexPrinter):
         """Whether what follows `expr` could be taken for part of it."""
         if isinstance(expr, Aggregate):
             return not has_bar(expr)
-        return isinstance(expr, sp.Sum | sp.Integral | sp.Piecewise)
+        return isinstance(expr, sp.Sum | sp.Integral | sp.Piecewise) or is_product(expr)
 
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         return _name(expr.name, self.index if expr.name in self.columns else "")
@@ -174,6 +176,8 @@ class TextbookLatex(Textbook, LatexPrinter):
 
     def _print_exp(self, expr: sp.Expr) -> str:
         (argument,) = expr.args
+        if is_product(expr):
+            return self._print_Aggregate(argument.of(argument.summand.args[0])).replace(r"\sum", r"\prod", 1)
         tex = self._print(argument)
         if r"\frac" in tex and sp.count_ops(argument) <= 2 and not argument.has(sp.Add, Aggregate):
             tex = (

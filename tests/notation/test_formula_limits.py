@@ -52,12 +52,15 @@ def test_real_use_is_well_within_the_limits():
     horner = "mu + x*(" * 25 + "1" + ")" * 25
     assert sp.degree(read_formula(horner, NAMES), x) == 25
     assert len(read_formula(" + ".join(f"c{k}*x^{k}" for k in range(200)), OPEN).args) == 200
-    assert read_formula("log(5000!) + binomial(100000, x) + 1e-300 + exp(-1e6*x) + (1 - mu)^(50000 - x)", NAMES).has(x)
+    assert read_formula("log(5000!) + binomial(100000, x) + 1e-300 + exp(-1e6*x)", NAMES).has(x)
+    assert read_formula("(1 - mu)^(50000 - x)", NAMES).exp == 50000 - x
 
 
 PIECES = (
-    r"x mu N a 0 1 2 .5 1e9 + - * / ^ ** ! ' _ _i _{ ( ) [ ] { } | , < > = <= if else and ln exp sum( mean( max( "
-    r"gamma( besseli( piecewise( Integral( const inf ² − √ x̄ \frac \sqrt \sum \prod \int d \hat \bar \left( \right) "
+    r"x mu N a 0 1 2 .5 1e9 + - * / ^ ** ! ' _ _i _{ ( ) [ ] { } | , < > = <= if else and "
+    r"ln exp sum( mean( max( "
+    r"gamma( besseli( piecewise( Integral( const inf ² − √ x̄ \frac \sqrt \sum \prod "
+    r"\int d \hat \bar \left( \right) "
     r"\left. \right| \binom \over \psi \text{ \begin{cases} & \\ \end{cases} \langle \rangle \, \pm in"
 )
 TEXTS = st.text(max_size=20) | st.lists(st.sampled_from([*PIECES.split(), " "]), max_size=12).map(" ".join)

@@ -25,6 +25,11 @@ def total(summand):
     ("expr", "plain", "tex"),
     [
         (1 - mu, "1 - mu", r"1 - \mu"),
+        (
+            total(y1 - mu - lam * x - tau1 * x**2),
+            "sum(y1 - mu - lam*x - tau1*x^2)",
+            r"\sum_{i=1}^{N} \left(y_{1,i} - \mu - \lambda x_i - \tau_1 x_i^{2}\right)",
+        ),
         (mean(x**2) - mean(x) ** 2, "mean(x^2) - mean(x)^2", r"\overline{x^{2}} - \bar{x}^{2}"),
         (
             mean((x - mean(x)) ** 2),

@@ -158,6 +158,9 @@ def test_python_is_not_run(tmp_path):
         ("f in (-1, 1]", "-1 f 1", "< <=", False),
         (r"\sigma_1 > 0", "sigma_1 0", ">", False),
         ("e > 0", "e 0", ">", False),
+        ("Größe > 0", "Größe 0", ">", False),
+        ("0 < Δt < 2π", "0 Δt 2*pi", "< <", False),
+        ("pâte > 0", "pâte 0", ">", False),
         ("S(x)", "S(x)", "", False),
     ],
 )

@@ -1,0 +1,1 @@
+"""Check a derivation line by line."""

@@ -1,0 +1,185 @@
+"""Expectations, variances, bias and information in a line of a derivation."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symfit_ml.checking.calculus import called, has_point, variable_in
+from symfit_ml.checking.quantities import Bound, Covariance, Expectation
+from symfit_ml.notation.calls import bare_argument
+from symfit_ml.notation.names import spelled_out
+from symfit_ml.notation.reach import BRACKETS
+from symfit_ml.notation.syntax import (
+    Node,
+    Row,
+    end_of,
+    fence_of,
+    flattened,
+    head_of,
+    items_of,
+    kind_of,
+    name_of,
+    scripts_of,
+    start_of,
+    subscript_of,
+)
+
+if TYPE_CHECKING:
+    from symfit_ml.checking.reader import Reader
+
+_SPELLINGS = {
+    "expectation": "E 𝔼",
+    "covariance": "V Var var Cov cov",
+    "deviation": "sd SD std se SE",
+    "correlation": "corr Corr",
+    "bias": "bias Bias",
+    "mse": "MSE mse",
+    "bound": "MVB mvb CRLB",
+}
+MOMENTS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
+WORDS = (*MOMENTS, "I", "ℐ", "sigma", "b")
+
+
+def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
+    """The moment or the information that `factor` names, if it does."""
+    name, subscript = name_of(factor), flattened(subscript_of(factor) or "")
+    if spelled_out(name) == "sigma":
+        return _deviation(reader, factor, row)
+    if not reader.is_free(name):
+        return None
+    is_bessel = subscript.isdigit() and reader.lexicon.likelihood.term.has(sp.besseli)
+    if name == "ℐ" or (name == "I" and not is_bessel):
+        return _information(reader, factor, row)
+    if name == "b" and not subscript and has_point(row):
+        return _moment(reader, "bias", factor, row)
+    return _moment(reader, MOMENTS[name], factor, row) if name in MOMENTS else None
+
+
+def expectation(reader: Reader, value: sp.Expr) -> sp.Expr:
+    if value.is_Matrix:
+        return value.applyfunc(partial(expectation, reader))
+    return reader.lexicon.sealed(Expectation, value)
+
+
+def _estimator(reader: Reader, value: sp.Expr) -> sp.Expr:
+    """V(μ) can only mean the variance of the estimate of μ."""
+    if reader.lexicon.is_random(reader.rows.plain(value)) or not reader.lexicon.bare(value):
+        return value
+    reader.informal = True
+    return value.xreplace(reader.lexicon.hats)
+
+
+def _covariance(reader: Reader, first: sp.Expr, second: sp.Expr, kind: Any = Covariance) -> sp.Expr:
+    return reader.lexicon.sealed(
+        kind, *sorted((_estimator(reader, first), _estimator(reader, second)), key=sp.default_sort_key)
+    )
+
+
+def _deviation(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
+    """σ with an estimator as its subscript or argument. A declared σ needs the subscript."""
+    subscript, scripts = subscript_of(factor), [s for s in scripts_of(factor) if kind_of(s) == "power"]
+    if subscript is not None:
+        value = reader.value(reader.inside(subscript))
+    elif reader.is_free("sigma") and row and fence_of(row[0]) in ("(", "["):
+        value, scripts = reader.value(head_of(row[0])), scripts + scripts_of(row.pop(0))
+    else:
+        return None
+    return reader.scripted(sp.sqrt(_covariance(reader, value, value)), scripts)
+
+
+def _moment(reader: Reader, kind: str, factor: Node, row: Row) -> sp.Expr:
+    scripts = [script for script in scripts_of(factor) if kind_of(script) != "SUBSCRIPT"]
+    subscript, hats = subscript_of(factor), list(reader.lexicon.unhats)
+    if flattened(subscript or "") in ("min", "MVB"):
+        kind, subscript = "bound", None
+    if row and fence_of(row[0]) in BRACKETS:
+        group = row.pop(0)
+        values, scripts = (
+            hats
+            if reader.is_vector(items_of(head_of(group))[0])
+            else reader.values(items_of(head_of(group))),
+            scripts + scripts_of(group),
+        )
+    elif subscript is not None and kind != "expectation":
+        values = [hats[k] for k in _entry(reader, subscript)]
+    elif row and kind_of(row[0]) != "OPERATOR" and name_of(factor) != "V":
+        values = [bare_argument(reader, row)]
+    else:
+        values = hats
+    if (
+        kind in ("covariance", "bound")
+        and values == hats
+        and len(hats) > 1
+        and (len(hats) > 2 or reader.has_matrix)
+    ):
+        entries = [
+            [_covariance(reader, a, b, Bound if kind == "bound" else Covariance) for b in hats] for a in hats
+        ]
+        return reader.scripted(sp.ImmutableMatrix(entries), scripts)
+    if len(values) > (2 if kind in ("covariance", "bound", "correlation") else 1):
+        raise reader.error(
+            f"Say what {name_of(factor)} is of, as in {name_of(factor)}({hats[0].name}).", factor
+        )
+    return called(reader, _moment_of(reader, kind, values[0], values[-1], factor), scripts, [])
+
+
+def _moment_of(reader: Reader, kind: str, first: sp.Expr, second: sp.Expr, node: Node) -> sp.Expr:
+    if kind == "expectation":
+        return expectation(reader, first)
+    covariance = _covariance(reader, first, second, Bound if kind == "bound" else Covariance)
+    if kind == "correlation":
+        return covariance / sp.sqrt(_covariance(reader, first, first) * _covariance(reader, second, second))
+    if kind not in ("bias", "mse"):
+        return sp.sqrt(covariance) if kind == "deviation" else covariance
+    target = _estimator(reader, first).xreplace(reader.lexicon.unhats)
+    if reader.lexicon.is_random(target):
+        if len(reader.lexicon.parameters) > 1:
+            raise reader.error("It is not said what this estimates. Write E(...) minus its target.", node)
+        (target,) = reader.lexicon.parameters
+    bias = expectation(reader, _estimator(reader, first)) - target
+    return bias if kind == "bias" else covariance + bias**2
+
+
+def _entry(reader: Reader, subscript: Any) -> list[int]:
+    """The parameters that a subscript such as μσ or 12 names."""
+    count, digits = len(reader.lexicon.parameters), flattened(subscript).replace(",", "")
+    if len(digits) == 2 and all(digit in "123456789"[:count] for digit in digits):
+        return [int(digit) - 1 for digit in digits]
+    rows = [reader.row_of(item) for item in reader.inside(subscript).children[::2]]
+    values = [reader.value(head_of(factor)).xreplace(reader.lexicon.unhats) for row in rows for factor in row]
+    if (
+        not 0 < len(values) < 3
+        or not set(values) <= set(reader.lexicon.parameters)
+        or any(scripts_of(f) for row in rows for f in row)
+    ):
+        raise reader.error("This subscript should name one or two parameters.", subscript)
+    return [reader.lexicon.parameters.index(value) for value in values]
+
+
+def _information(reader: Reader, factor: Node, row: Row) -> sp.Expr:
+    lexicon, subscript = reader.lexicon, subscript_of(factor)
+    matrix, scripts = lexicon.information(), [s for s in scripts_of(factor) if kind_of(s) != "SUBSCRIPT"]
+    if flattened(subscript or "") in ("1", "n", "N"):
+        matrix, subscript = matrix / (reader.names.size if flattened(subscript or "") == "1" else 1), None
+    if subscript is not None:
+        entry = _entry(reader, subscript)
+        return called(reader, matrix[entry[0], entry[-1]], scripts, row if has_point(row) else [])
+    if not (row and fence_of(row[0]) in ("(", "[")):
+        return reader.scripted(matrix if matrix.rows > 1 else matrix[0], scripts)
+    arguments = items_of(head_of(row[0]))
+    whole = (
+        reader.is_vector(arguments[0]) or len(arguments) > 2 or (len(arguments) == 2 and reader.has_matrix)
+    )
+    values = lexicon.parameters if reader.is_vector(arguments[0]) else reader.values(arguments)
+    # In g(a) the information is I(a)/g'(a)².
+    slopes = [variable_in(reader, value.xreplace(lexicon.unhats), factor) for value in values]
+    indices = [lexicon.parameters.index(a) for a, _ in slopes]
+    scale = sp.diag(*(1 / slope for _, slope in slopes))
+    block = sp.ImmutableMatrix(scale * matrix.extract(indices, indices) * scale)
+    value = block if whole and block.rows > 1 else block[0, -1]
+    if "hat" in reader.source.text[start_of(row[0]) : end_of(head_of(row[0]))]:
+        value = value.xreplace(lexicon.hats)
+    return reader.scripted(value, scripts + scripts_of(row.pop(0)))

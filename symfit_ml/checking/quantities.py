@@ -1,0 +1,155 @@
+"""The named quantities of a derivation, such as ln L or a variance, before they are given a value.
+
+They stay unevaluated, because their value depends on which earlier slips are carried forward.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.vocabulary import Aggregate, Hat, loose_symbols
+
+PLUS_MINUS = sp.Dummy("pm", real=True)
+
+
+class Undecidable(Exception):
+    """Why a statement can be neither confirmed nor refuted."""
+
+
+class Quantity(sp.Function):
+    """``Quantity(labels, *point)``: a real function of the point in parameter space."""
+
+    is_number = False
+    is_real = True
+
+    @property
+    def labels(self) -> sp.Tuple:
+        return self.args[0]
+
+    @property
+    def point(self) -> tuple[sp.Expr, ...]:
+        return tuple(self.args[1:])
+
+    def _eval_evalf(self, precision: int) -> None:
+        return None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return sp.Derivative(self, symbol)
+
+
+class LogLik(Quantity):
+    """ln L, differentiated by each parameter as often as its label says."""
+
+    @property
+    def order(self) -> int:
+        return int(sum(self.labels))
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        def raised(k: int) -> sp.Expr:
+            return LogLik(sp.Tuple(*(n + (j == k) for j, n in enumerate(self.labels))), *self.point)
+
+        return sp.Add(*(raised(k) * value.diff(symbol) for k, value in enumerate(self.point)))
+
+
+class Expectation(Quantity):
+    """Of its one label."""
+
+
+class Covariance(Quantity):
+    """Of its two labels."""
+
+
+class Bound(Quantity):
+    """The minimum variance bound on the covariance of its two labels."""
+
+
+class Information(Quantity):
+    """The entry of the sample's expected information that its two labels number."""
+
+
+class InverseEntry(sp.Function):
+    """``InverseEntry(i, j, *entries)``: one entry of the inverse of a square matrix, left to numerics."""
+
+    is_number = False
+
+
+def inverse(matrix: Any) -> sp.ImmutableMatrix:
+    size = matrix.rows
+    if matrix.is_diagonal():
+        return sp.ImmutableMatrix(sp.diag(*(1 / matrix[k, k] for k in range(size))))
+    if size == 2:
+        a, b, c, d = matrix
+        return sp.ImmutableMatrix([[d, -b], [-c, a]]) / (a * d - b * c)
+    return sp.ImmutableMatrix(size, size, lambda i, j: InverseEntry(i, j, *matrix))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The quantities of one model. An estimate is a symbol of its own, untouched by derivatives."""
+
+    likelihood: Likelihood
+
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        return self.likelihood.parameters
+
+    @cached_property
+    def hats(self) -> dict[sp.Symbol, sp.Dummy]:
+        return {a: sp.Dummy(f"{a.name}_hat", **a.assumptions0) for a in self.parameters}
+
+    @cached_property
+    def unhats(self) -> dict[sp.Dummy, sp.Symbol]:
+        return {hat: a for a, hat in self.hats.items()}
+
+    @cached_property
+    def _sealed(self) -> dict[sp.Symbol, sp.Dummy]:
+        """Inside an expectation, symbols are out of the reach of "evaluated at"."""
+        return {s: sp.Dummy(s.name, **s.assumptions0) for s in (*self.parameters, *self.unhats)}
+
+    def sealed(self, kind: type[Quantity], *labels: sp.Expr) -> sp.Expr:
+        return kind(sp.Tuple(*labels).xreplace(self._sealed), *self.parameters)
+
+    def opened(self, quantity: Quantity) -> tuple[sp.Expr, ...]:
+        return tuple(quantity.labels.xreplace({seal: s for s, seal in self._sealed.items()}))
+
+    def loglik(self, *by: sp.Symbol) -> sp.Expr:
+        return LogLik(sp.Tuple(*map(by.count, self.parameters)), *self.parameters)
+
+    def information(self) -> sp.ImmutableMatrix:
+        size = len(self.parameters)
+        return sp.ImmutableMatrix(size, size, lambda i, j: self.sealed(Information, *sorted((i, j))))
+
+    def chi_square(self) -> sp.Expr | None:
+        """Σ ((y - f)/σ)², which is -2 ln L less its value at y = f. None unless the data are Gaussian."""
+        term, data = self.likelihood.term, [variable.symbol for variable in self.likelihood.data]
+        slope = sp.Matrix([term.diff(y) for y in data])
+        curvature = slope.jacobian(data)
+        if curvature.has(*data) or curvature.is_zero_matrix or len(data) > 2:
+            return None
+        top = (term - (slope.T * inverse(curvature) * slope)[0] / 2).xreplace(dict.fromkeys(data, sp.S.Zero))
+        return 2 * (self.likelihood.total(sp.expand(top)) - self.loglik())
+
+    def bare(self, expr: sp.Expr) -> set[sp.Symbol]:
+        return set(expr.free_symbols) & set(self.parameters)
+
+    def hatted(self, expr: sp.Expr) -> set[sp.Symbol]:
+        return {self.unhats[s] for s in expr.free_symbols if s in self.unhats}
+
+    def is_random(self, expr: sp.Expr) -> bool:
+        """Whether the value changes with the data."""
+        outside = expr.xreplace({q: sp.Add(*q.point) for q in expr.atoms(Quantity) - expr.atoms(LogLik)})
+        data = {variable.symbol for variable in self.likelihood.data}
+        inside = any(statistic.free_symbols & data for statistic in outside.atoms(Aggregate))
+        return bool(inside or outside.has(LogLik) or self.hatted(outside) or loose_symbols(outside) & data)
+
+    def shown(self, expr: sp.Expr) -> sp.Expr:
+        """An expression with hats that print as such."""
+        return expr.xreplace({hat: Hat(a) for a, hat in self.hats.items()})
+
+
+@lru_cache(maxsize=32)
+def lexicon_of(likelihood: Likelihood) -> Lexicon:
+    return Lexicon(likelihood)

@@ -1,0 +1,196 @@
+"""The notation of formulas, with the words of statistics and the abbreviations of earlier lines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import sympy as sp
+from lark import Token, Tree
+
+from symfit_ml.checking import loglik_words, moment_words
+from symfit_ml.checking.calculus import OF_THE_ESTIMATE, called, differentiated, evaluated_at, has_point
+from symfit_ml.checking.quantities import PLUS_MINUS, Lexicon, inverse
+from symfit_ml.likelihood.statement import names_of
+from symfit_ml.notation import limits
+from symfit_ml.notation.meaning import Meaning
+from symfit_ml.notation.names import matching, spelled_out
+from symfit_ml.notation.source import Source
+from symfit_ml.notation.syntax import (
+    Node,
+    Row,
+    end_of,
+    factors_of,
+    fence_of,
+    flattened,
+    head_of,
+    items_of,
+    kind_of,
+    name_of,
+    scripts_of,
+    start_of,
+    subscript_of,
+)
+from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
+
+CONSTANTS = ("C", "c", "K")
+"""Names for "+ const", unless they are declared or defined."""
+
+
+class Reader(Meaning):
+    """Reads one line about a model.
+
+    Attributes
+    ----------
+    informal
+        Whether a variance was written of a parameter without its hat.
+    """
+
+    def __init__(self, source: Source, lexicon: Lexicon, abbreviations: dict[str, sp.Expr]) -> None:
+        super().__init__(source, names_of(lexicon.likelihood))
+        self.lexicon, self.abbreviations = lexicon, abbreviations
+        self.informal = False
+        self.has_matrix = "matrix}" in source.text
+
+    def words(self) -> Collection[str]:
+        return (
+            *super().words(),
+            *self.abbreviations,
+            *loglik_words.WORDS,
+            *moment_words.WORDS,
+            "d",
+            "diff",
+            "at",
+        )
+
+    def lookup(self, word: str) -> sp.Expr | None:
+        if (found := super().lookup(word)) is not None:
+            return found
+        if abbreviation := matching(word, self.abbreviations):
+            return self.abbreviations[abbreviation]
+        stem, _, suffix = word.rpartition("_")
+        return self.lexicon.hats.get(super().lookup(stem)) if suffix in OF_THE_ESTIMATE else None
+
+    def unknown(self, word: str, node: Node) -> sp.Expr:
+        return CONST if word in CONSTANTS else super().unknown(word, node)
+
+    def is_function(self, factor: Node, row: Row | None = None) -> bool:
+        name = name_of(factor)
+        return (name in moment_words.MOMENTS and self.is_free(name)) or super().is_function(factor, row)
+
+    def is_named(self, factor: Node) -> bool:
+        """Whether a word with its subscript is a name or a row, as σ_1 or σ_i may be."""
+        name, suffix = name_of(factor), flattened(subscript_of(factor) or "")
+        return bool(suffix) and not (
+            self.lookup(f"{name}_{suffix}") is None and self.row(name, suffix) is None
+        )
+
+    def factor(self, factor: Node, row: Row) -> Any:
+        if not self.is_named(factor):
+            for reading in (
+                differentiated,
+                loglik_words.of_likelihood,
+                moment_words.of_moment,
+                Reader.estimated,
+            ):
+                if (value := reading(self, factor, row)) is not None:
+                    return value
+        name = name_of(factor)
+        if matching(name, self.abbreviations) and not subscript_of(factor):
+            return called(
+                self, self.value(head_of(factor)), scripts_of(factor), row if has_point(row) else []
+            )
+        return super().factor(factor, row)
+
+    def estimated(self, factor: Node, row: Row) -> sp.Expr | None:
+        """A hat on a moment, as on V(a) or σ_a, puts it at the estimate."""
+        head = head_of(factor)
+        if kind_of(head) != "accent" or head.children[0] != "hat":
+            return None
+        first, *more = self.row_of(head.children[1])
+        bare = Tree("factor", [*first.children, *scripts_of(factor)])
+        is_name = self.is_named(bare) or flattened(subscript_of(bare) or "") in OF_THE_ESTIMATE
+        if not (more or is_name) and (moment := moment_words.of_moment(self, bare, row)) is not None:
+            return moment.xreplace(self.lexicon.hats)
+        if has_point(row) and end_of(factor) == start_of(row[0]):
+            if not row[1:] and not self.source.text[: start_of(factor)].strip(" ;$"):
+                row.pop(0)  # a_hat(b) = ... only says what the estimate depends on
+            elif self.lexicon.bare(sp.Tuple(*self.values(items_of(head_of(row[0]))))):
+                raise self.error(
+                    "An estimate with an argument can only begin a line. Write * for a product.", factor
+                )
+        return None
+
+    def evaluated(self, factors: list[sp.Expr], bar: Node) -> sp.Expr:
+        return evaluated_at(
+            self, self.multiply([self.as_number(factor) for factor in factors]), bar.children[1]
+        )
+
+    def read_group(self, node: Node) -> Any:
+        if fence_of(node) in (r"\langle", "<"):
+            return moment_words.expectation(self, self.value(node.children[1]))
+        return super().read_group(node)
+
+    def is_per_row(self, value: sp.Expr) -> bool:
+        return bool(loose_symbols(value) & set(self.names.columns))
+
+    def sign(self, token: Token) -> Any:
+        return PLUS_MINUS if token == "pm" else super().sign(token)
+
+    def read_accent(self, node: Node) -> sp.Expr:
+        if abbreviation := matching(self.accented_name(node), self.abbreviations):
+            return self.abbreviations[abbreviation]
+        value = super().read_accent(node)
+        if not isinstance(value, Hat):
+            return value
+        if not (self.lexicon.bare(value) or self.lexicon.hatted(value)):
+            raise self.error(
+                "A hat marks the estimate of a parameter, and there is none under this one.", node
+            )
+        return value.args[0].xreplace(self.lexicon.hats)
+
+    def accented_name(self, node: Node) -> str:
+        """The name under which a line may define a symbol such as \\tilde σ or \\bar x_w."""
+        kind, operand = node.children
+        inner = [operand] if kind_of(operand) == "word" else factors_of(operand)
+        if len(inner) != 1 or not name_of(inner[0]) or (inner[0] is not operand and scripts_of(inner[0])):
+            return ""
+        return f"{name_of(inner[0])}_{flattened(subscript_of(inner[0]) or '')}_{kind}"
+
+    def is_vector(self, node: Node) -> bool:
+        """Whether a node is θ or its estimate, in a model with no such name."""
+        written = re.sub(r"\\(?:widehat|hat|vec|boldsymbol|bm|mathbf)|_hat|[\\{}\s]", "", self.written(node))
+        return spelled_out(written) == "theta" and self.lookup("theta") is None
+
+    def written(self, node: Node) -> str:
+        return self.source.text[start_of(node) : end_of(node)]
+
+    def row_of(self, node: Node) -> Row:
+        return factors_of(node) or [Tree("factor", [node])]
+
+    def is_free(self, name: str) -> bool:
+        """Whether neither the model nor an earlier line has taken a name."""
+        return self.lookup(name) is None and not matching(name, self.names.functions)
+
+    def read_call(self, node: Node) -> sp.Expr:
+        if node.children[0] != "matrix":
+            return super().read_call(node)
+        arguments = items_of(node.children[1])
+        separators = node.children[1].children[1].children[1::2]
+        rows = separators.count("row") + 1
+        if rows > 12 or separators != ((["cell"] * (len(arguments) // rows - 1) + ["row"]) * rows)[:-1]:
+            raise self.error("The rows of this matrix are not equally long.", node)
+        return sp.ImmutableMatrix(rows, len(arguments) // rows, self.values(arguments))
+
+    def add(self, terms: list[sp.Expr]) -> sp.Expr:
+        return sum(terms[1:], terms[0]) if any(term.is_Matrix for term in terms) else super().add(terms)
+
+    def multiply(self, factors: list[sp.Expr]) -> sp.Expr:
+        return sp.prod(factors) if any(factor.is_Matrix for factor in factors) else super().multiply(factors)
+
+    def raised(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        limits.power(sp.Dummy(), exponent.as_coeff_Add()[0])  # a proof may multiply the power out
+        if base.is_Matrix and (exponent != -1 or not base.is_square):
+            raise self.source.error("The only power of a matrix that can be read is -1.", self.place)
+        return inverse(base) if base.is_Matrix else super().raised(base, exponent)

@@ -1,0 +1,138 @@
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sympy as sp
+
+from symfit_ml import Model, check
+
+COLLECTION = Path(__file__).parents[2] / "worked_examples" / "derivations" / "collection.toml"
+DERIVATIONS = tomllib.loads(COLLECTION.read_text(encoding="utf-8"))
+LETTERS = {"correct": "c", "wrong": "w", "follows": "f", "undecided": "u", "unreadable": "x"}
+MODELS = {
+    "poisson": ("r ln(mu) - mu - ln(r!)", "integer r >= 0", "mu > 0"),
+    "gauss": ("-(x - mu)^2/(2sigma^2) - ln(sigma) - ln(2pi)/2", "x", ("mu", "sigma > 0")),
+    "rate": ("ln(lam) - lam*t", "t > 0", "lam > 0"),
+    "cauchy": ("-ln(pi) - ln(1 + (x - a)^2)", "x", "a"),
+    "energy": ("-E/V - ln(V)", "E > 0", "V > 0"),
+}
+
+
+@cache
+def model(name):
+    return Model(*MODELS[name])
+
+
+def letters(report):
+    return "".join(LETTERS[line.verdict] for line in report.lines)
+
+
+@pytest.mark.parametrize("name", DERIVATIONS)
+def test_the_collection_is_marked_as_labelled(name):
+    case = DERIVATIONS[name]
+    report = check(Model(**case["model"]), case["text"], case.get("sample"))
+    assert letters(report) == case["verdicts"], report
+    wrong = [line for line in report.lines if line.verdict == "wrong"]
+    assert all(line.counterexample and line.corrected for line in wrong)
+    if "slips" in case:
+        assert [line.slip for line in wrong] == case["slips"]
+
+
+def test_the_poisson_lecture_derivation_fails_only_at_its_missing_power():
+    lines = [
+        r"P(r_i; \mu) = \frac{\mu^{r_i} e^{-\mu}}{r_i!}",
+        r"\mathcal{L}(\mu) = \prod_i^n P(r_i; \mu)",
+        r"\ell(\mu) = -\ln\mathcal{L}(\mu) = \sum_i^n (-r_i\ln\mu + \mu + \ln r_i!)",
+        r"\frac{d}{d\mu}\ell(\mu) = \sum_i^n \left(-r_i\frac{1}{\mu} + 1\right)",
+        r"0 = n - \frac{1}{\mu}\sum_i^n r_i \Longrightarrow \mu = \frac{1}{n}\sum_i^n r_i",
+        r"\frac{d^2\ell(\mu)}{d\mu^2}\bigg|_{\mu=\hat\mu} = \frac{1}{\hat\mu}\sum_i^n r_i"
+        r" = \frac{1}{\hat\mu^2}\hat\mu n = \frac{n}{\hat\mu} = \frac{1}{\sigma_\mu^2}",
+        r"\Longrightarrow \sigma_\mu^2 = \frac{\hat\mu}{n}",
+    ]
+    report = check(model("poisson"), lines)
+    assert letters(report) == "cccccwc"
+    assert (report.first_error, report.lines[5].slip, report.reached_estimator) == (6, "power", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "verdict"),
+    [
+        ("poisson", "diff(lnL, mu) = (sum(r)/mu - N)/2 = 0", "w"),
+        ("poisson", r"\frac{d\ln L}{d\mu} = \frac{N(\hat\mu - \mu)}{2\mu}", "w"),
+        ("poisson", r"\frac{d\ln L}{d\mu} = \frac{N(\hat\mu - \mu)}{\mu}", "c"),
+        ("poisson", "(sum(r)/mu - N)/2 = 0", "c"),
+        ("poisson", "diff(lnL, mu, mu) = 0", "w"),
+        ("poisson", "lnL = sum(r) ln(mu) - N mu", "w"),
+        ("poisson", "E(mu_hat) = mu_hat", "w"),
+        ("poisson", "I(mu) = sum(r)/mu^2", "w"),
+        ("poisson", "sum(r)^2/N = sum(r^2)", "w"),
+        ("poisson", "Var(mu_hat) >= 2mu/N", "w"),
+        ("poisson", r"\widehat{\mathrm{Var}}(\hat\mu) = \bar r/N", "c"),
+        ("poisson", r"\hat\sigma_{\hat\mu} = \sqrt{\hat\mu/N}", "c"),
+        ("poisson", r"\frac{\partial\ln L}{\partial\ln\mu} = N(\bar r - \mu)", "c"),
+        ("poisson", r"\frac{d\ln L(\hat\mu)}{d\mu} = 0", "c"),
+        ("poisson", r"\frac{dL}{d\mu} = 0", "c"),
+        ("poisson", "<mu_hat> = (1/N) sum_i <r_i> = mu", "c"),
+        ("poisson", r"V(\hat\mu) \propto 1/N", "c"),
+        ("poisson", r"V(\hat\mu) \propto 1/N^2", "w"),
+        ("poisson", r"L \propto \mu^{N\bar r} e^{-\mu}", "w"),
+        ("poisson", r"32/18 \approx 1.78", "c"),
+        ("poisson", r"32/18 \approx 1.79", "w"),
+        ("poisson", "diff(lnL, mu, mu) > 0", "w"),
+        ("poisson", "sum(r)/N", "u"),
+        ("poisson", "L^9 = 0", "w"),
+        ("poisson", "mu_hat < 10", "w"),
+        ("poisson", "mu_hat ∝ 2", "w"),
+        ("poisson", r"\hat\nu = \bar r", "x"),
+        ("gauss", r"\frac{\partial^2\ell}{\partial\mu\partial\sigma} = 0", "w"),
+        ("gauss", r"\left(\frac{\partial^2\ell}{\partial\mu\partial\sigma}\right)_{\hat\theta} = 0", "c"),
+        ("gauss", r"\hat\sigma^2 \approx \frac{1}{N-1}\sum(x_i - \bar x)^2", "c"),
+        ("gauss", r"\ln L(\hat\mu, \sigma) = -N\ln\sigma - \frac{N\hat\sigma^2}{2\sigma^2} + C", "c"),
+        ("gauss", r"\ell' = 0", "x"),
+        ("gauss", r"\sum_i\sum_j (x_i - x_j)^2 = 2N^2\hat\sigma^2", "c"),
+        ("gauss", r"V(\mathrm{median}(x)) \approx \sigma^2/N", "u"),
+        ("rate", r"E[\hat\lambda] \approx \lambda", "c"),
+        ("rate", r"E[\hat\lambda] = \lambda", "w"),
+        ("cauchy", r"V(\hat a) \approx 2/N", "c"),
+        ("cauchy", r"V(\hat a) = 2/N", "u"),
+        ("cauchy", r"V(\hat a) = 1/N", "w"),
+        ("cauchy", r"\hat a = \bar x", "w"),
+        ("energy", r"\mathbb{E}[\hat V] = \langle E_i \rangle = V", "c"),
+        ("energy", r"\mathcal{I}(V) = N/V^2", "c"),
+    ],
+)
+def test_one_line(name, line, verdict):
+    report = check(model(name), line)
+    assert letters(report) == verdict, report
+
+
+def test_the_expectation_of_a_row_holds_its_own_covariate():
+    exposure = Model("k ln(lam*t) - lam*t - ln(k!)", data="integer k >= 0", covariates="t > 0")
+    assert check(exposure, r"V(\hat\lambda) = \sum_i V(k_i)/(\sum_i t_i)^2 = \lambda/\sum_i t_i").passed
+
+
+def test_a_wrong_expectation_is_carried_into_its_multiples():
+    lines = ["E(sigma_hat^2) = N sigma^2/(N - 1)", "E((N - 1) sigma_hat^2/N) = sigma^2", "E(mu_hat) = 2 mu"]
+    assert letters(check(model("gauss"), lines)) == "wfw"
+
+
+def test_a_correct_line_says_how_it_was_established():
+    report = check(model("cauchy"), ["diff(lnL, a) = 2 sum((x - a)/(1 + (x - a)^2))", "V(a_hat) ≈ 2/N"])
+    assert [line.proved for line in report.lines] == [True, False]
+
+
+def test_a_counterexample_can_be_checked_by_hand():
+    (line,) = check(model("poisson"), "diff(lnL, mu) = sum(r)/mu + N").lines
+    counts, mu = line.counterexample.data["r"], line.counterexample.points[0]["mu"]
+    assert len(counts) <= 4
+    assert line.counterexample.sides[0] == pytest.approx(
+        (sum(counts) / mu - len(counts), sum(counts) / mu + len(counts))
+    )
+
+
+def test_a_sympy_equation_is_a_line():
+    r, (i, n, mu) = sp.IndexedBase("r"), sp.symbols("i N mu")
+    total = sp.Sum(r[i], (i, 1, n))
+    assert letters(check(model("poisson"), sp.Eq(mu, total / n))) == "c"
+    assert letters(check(model("poisson"), [sp.Eq(mu, total)])) == "w"
