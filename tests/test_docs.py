@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -72,3 +73,13 @@ def test_the_readme_lists_every_page_and_ci_runs_its_test_command():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
     assert fenced(PAGES[0], "sh")[1].strip() in (ROOT / ".ci" / "run").read_text()
+
+
+def test_the_stated_limits_are_those_of_the_code():
+    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| ([\d,]+) \| `([\w.]+)\.(\w+)` \|", page)
+    stated = {(module, name): int(number.replace(",", "")) for number, module, name in rows}
+    assert len(stated) > 20
+    assert stated == {
+        (module, name): getattr(import_module(f"symfit_ml.{module}"), name) for module, name in stated
+    }

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from symfit_ml.cli.findings import Finding
 from symfit_ml.cli.problems import Problem
-from symfit_ml.explaining.blocks import Block, Heading, Math, Paragraph, Span, Table
+from symfit_ml.errors import SymfitMLError
+from symfit_ml.explaining.blocks import Block, Figure, Heading, Math, Paragraph, Span, Table
 from symfit_ml.explaining.document import Document, format_of
 from symfit_ml.explaining.saving import check_outputs
-from symfit_ml.explaining.solution import explain
+from symfit_ml.explaining.solution import PARTS, explain
 from symfit_ml.fitting.display import Cell, Summary
 from symfit_ml.fitting.fit import Fit
+from symfit_ml.likelihood.statement import formula_in
+from symfit_ml.notation.printing import latex
 
 
 def check_output(path: Path, inputs: Collection[Path]) -> None:
@@ -33,17 +36,34 @@ def _blocks(summary: Summary) -> Iterator[Block]:
     yield from map(Paragraph, summary.notes)
 
 
+def _prose(problem: Problem, text: str) -> Iterator[Span]:
+    """What stands between dollar signs is typeset anew if our grammar reads it, and is otherwise text."""
+    likelihood = problem.model.likelihood
+    for k, part in enumerate(re.split(r"(\$[^$\s](?:[^$]*[^$\s])?\$(?!\d))", text)):
+        try:
+            yield (
+                Math(latex(formula_in(likelihood, part[1:-1]), size=likelihood.size.name)) if k % 2 else part
+            )
+        except SymfitMLError:
+            yield part
+
+
 def setting(problem: Problem) -> list[Block]:
     """The paragraphs of the key "question"."""
-    return [
-        Paragraph(text) for text in re.split(r"\n\s*\n", problem.keys.get("question", "")) if text.strip()
-    ]
+    paragraphs = re.split(r"\n\s*\n", problem.keys.get("question", ""))
+    return [Paragraph(list(_prose(problem, text))) for text in paragraphs if text.strip()]
 
 
-def solution(problem: Problem, fit: Fit | None, findings: Sequence[Finding] = ()) -> Document:
+def solution(problem: Problem, fit: Fit | None, findings: Sequence[Finding]) -> list[Block]:
     narration = problem.given("parts", "detail", "negative")
-    blocks = [*setting(problem), *explain(problem.model, fit, title=problem.title, **narration).blocks]
+    blocks = list(explain(problem.model, fit, **narration).blocks)
     for finding in findings:
         blocks.append(Heading(finding.heading))
         blocks += [block for summary in finding.summaries for block in _blocks(summary)]
-    return Document(problem.title, blocks)
+        if "figures" in problem.keys.get("parts", PARTS):
+            blocks += map(Figure, finding.plots)
+    return blocks
+
+
+def save(problem: Problem, fit: Fit | None, findings: Sequence[Finding], path: Path) -> None:
+    Document(problem.title, setting(problem) + solution(problem, fit, findings)).save(path, problem.inputs)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import symfit_ml
 from symfit_ml.cli.problem_files import ProblemError
 from symfit_ml.cli.problems import Problem
 from symfit_ml.errors import DataError
@@ -21,11 +22,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
-    """One section of the report: as it is shown, and as entries of the JSON."""
+    """One section of the report: as it is shown, as entries of the JSON, and as plots for a document."""
 
     heading: str
     summaries: Sequence[Summary]
     data: Mapping[str, Any]
+    plots: Sequence[Callable[..., object]] = ()
 
 
 def intervals(problem: Problem, fit: Fit) -> Iterator[Finding]:
@@ -70,8 +72,10 @@ def _profiles(problem: Problem, fit: Fit) -> Iterator[Finding]:
 
 
 def _contours(problem: Problem, fit: Fit) -> Iterator[Finding]:
-    found = [fit.contour(*pair, **problem.given("nsigma", "cl")) for pair in problem.keys["contours"]]
-    yield Finding("Contours", [c.summary() for c in found], {"contours": [c.to_dict() for c in found]})
+    pairs, level = problem.keys["contours"], problem.given("nsigma", "cl")
+    found = [fit.contour(*pair, **level) for pair in pairs]
+    plots = [lambda ax, pair=pair: symfit_ml.plot.contour(fit, *pair, ax=ax, **level) for pair in pairs]
+    yield Finding("Contours", [c.summary() for c in found], {"contours": [c.to_dict() for c in found]}, plots)
 
 
 def _band(problem: Problem, fit: Fit) -> Iterator[Finding]:
@@ -100,7 +104,12 @@ def _compare(problem: Problem, fit: Fit) -> Iterator[Finding]:
         raise ProblemError('"compare" includes the unbinned fit, so it needs "sample" and not "histogram".')
     options = problem.given("start", "fixed", "extended")
     methods = problem.model.compare_methods(problem.sample, problem.bins, **options)
-    yield Finding("Four ways of fitting", [methods.summary()], {"compare": methods.to_dict()})
+    yield Finding(
+        "Four ways of fitting",
+        [methods.summary()],
+        {"compare": methods.to_dict()},
+        [lambda ax: symfit_ml.plot.methods(methods, ax=ax)],
+    )
 
 
 def _null(problem: Problem, fit: Fit) -> Iterator[Finding]:

@@ -1,6 +1,8 @@
 """The ``symfit-ml`` command: its arguments, its help, and its exit status."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -191,10 +193,18 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+def _own_the_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A console that lacks a character shows its escape.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Importing SymPy makes many objects and no garbage; searching them takes a sixth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    if argv is None:
+        _own_the_process()
     arguments = parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
     try:
         status = import_module(f"symfit_ml.cli.{arguments.command}").run(arguments)

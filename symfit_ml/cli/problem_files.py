@@ -17,6 +17,7 @@ from symfit_ml.text_files import MEGABYTE, read_text
 VERSION = 1
 MAX_PROBLEM_FILE = 5 * MEGABYTE
 FORMULA_KEYS = ("logp", "pdf", "curve")
+_MODEL_KEYS = (*FORMULA_KEYS, "data", "params", "known", "covariates")
 _LATEX_MEND = r" Put LaTeX and Windows paths between single quotes: '\frac{1}{\tau}'."
 
 
@@ -137,8 +138,24 @@ def _check_entry(key: str, value: Any) -> None:
         nearest = _SYNONYMS.get(key) or difflib.get_close_matches(key.lower()[:50], KEYS, n=1, cutoff=0)[0]
         raise ProblemError(f'There is no key "{key[:50]}". Did you mean "{nearest}"?')
     if not KEYS[key].admits(value):
+        if isinstance(value, dict) and KEYS[key].admits({}):  # Show only the entries at fault.
+            value = {name: entry for name, entry in value.items() if not KEYS[key].admits({name: entry})}
         found = repr(value) if len(repr(value)) < 60 else repr(value)[:56] + " ..."
         raise ProblemError(f'"{key}" is {found}, but must be {KEYS[key].description}.')
+
+
+def _refuse_strays(keys: Mapping[str, Any]) -> None:
+    """TOML puts every line after [sample] into that table, where a key would pass for an unused column."""
+    names = re.findall(
+        r"\w+", " ".join(str(keys.get(key, "")) for key in (*_MODEL_KEYS, "sigma", "frequency"))
+    )
+    for table in ("sample", "histogram", "truth"):
+        for key, value in keys[table].items() if isinstance(keys.get(table), dict) else ():
+            is_column = key in names or (key != "bins" and _NUMBERS.admits(value))
+            if key in KEYS and KEYS[key].admits(value) and not is_column:
+                raise ProblemError(
+                    f'"{key}" is inside the table [{table}], where it has no effect. Move it above.'
+                )
 
 
 def check_keys(keys: Mapping[str, Any]) -> None:
@@ -146,10 +163,7 @@ def check_keys(keys: Mapping[str, Any]) -> None:
         raise ProblemError(
             f"It is of version {keys['version']}, and this symfit-ml reads up to {VERSION}. Upgrade."
         )
-    for table in ("sample", "truth"):  # TOML puts every line after [sample] into that table.
-        entries = keys[table].items() if isinstance(keys.get(table), dict) else ()
-        if stray := [key for key, value in entries if key in KEYS and isinstance(value, str | bool | dict)]:
-            raise ProblemError(f'"{stray[0]}" stands below [{table}], so it is part of it. Move it above.')
+    _refuse_strays(keys)
     for key, value in keys.items():
         _check_entry(key, value)
     if not set(FORMULA_KEYS) & set(keys):
@@ -168,7 +182,7 @@ def check_keys(keys: Mapping[str, Any]) -> None:
 
 def read_keys(path: Path) -> dict[str, Any]:
     """The checked keys of a problem file."""
-    text = read_text(path, MAX_PROBLEM_FILE)
+    text = read_text(path, MAX_PROBLEM_FILE).replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a page.
     try:
         keys = tomllib.loads(text)
         check_keys(keys)
@@ -179,7 +193,7 @@ def read_keys(path: Path) -> dict[str, Any]:
     except ValueError as failure:
         raise ProblemError(f"{path} is not valid TOML: {failure}.{_mend(str(failure), text)}") from None
     # Between double quotes TOML reads the \f of \frac as a form feed, the \t of \tau as a tab, and so on.
-    for key in (*FORMULA_KEYS, "data", "params", "known", "covariates"):
+    for key in _MODEL_KEYS:
         if re.search(r"[\f\x08]|\t(au|heta|imes|ext|an)|\n(u\b|eq)|\r(ho|ight)", "".join(keys.get(key, ""))):
             raise ProblemError(
                 f'{path}: The backslashes of "{key}" are lost between double quotes.{_LATEX_MEND}'

@@ -121,7 +121,7 @@ class Problem:
                 raise ProblemError(
                     f'{self.path}: {name} is given both in "sample" and in "constants". Remove one.'
                 )
-        return constants | self.keys.get("constants", {})
+        return {**constants, **self.keys.get("constants", {})}
 
     @property
     def has_histogram(self) -> bool:
@@ -215,7 +215,7 @@ class Problem:
     def fit_to(self, sample: Any, held: Mapping[str, float]) -> Fit:
         """The same fit to any checked sample, or pair of counts and edges."""
         start = {name: value for name, value in self.keys.get("start", {}).items() if name not in held}
-        options = self.given("route", "extended") | {"start": start or None}
+        options: dict[str, Any] = self.given("route", "extended") | {"start": start or None}
         options["fixed"] = {**self.keys.get("fixed", {}), **held}
         known = self.constants
         if isinstance(sample, Sample):

@@ -80,12 +80,12 @@ def _questions(
 
 def _key(problem: Problem, number: int, fits: Sequence[Fit | None], has_variants: bool) -> Iterator[Block]:
     """The solution is worked in full on the first variant."""
-    yield Heading(f"{number}. {problem.title}")
+    yield Heading(f"Problem {number}: {problem.title}")
     if has_variants:
         yield from sheets.answers([fit for fit in fits if fit], problem.listed("functions"))
         yield Paragraph("The solution below uses the data of variant 1.")
     asked = list(findings.functions(problem, fits[0])) if fits[0] and "functions" in problem.keys else []
-    for block in documents.solution(problem, fits[0], asked).blocks:
+    for block in documents.solution(problem, fits[0], asked):
         yield replace(block, level=block.level + 1) if isinstance(block, Heading) else block
 
 
@@ -102,7 +102,7 @@ def run(arguments: Namespace) -> int:
         raise SymfitMLError(f"--variants is {count}, and the limit is {MAX_VARIANTS}.")
     seed = secrets.randbelow(10**6) if arguments.seed is None else arguments.seed
     fits: list[list[Fit | None]] = []
-    rows = []
+    rows: list[dict[str, Any]] = []
     for number, problem in enumerate(problems, 1):
         if not count or (problem.source is None and "truth" not in problem.keys):
             fits.append([problem.fit()] * (count or 1))

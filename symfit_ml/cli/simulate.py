@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
         options = _method(problem) | problem.given("extended", "fixed", "nsigma", "cl")
         options["target"] = arguments.target
     with ProcessPoolExecutor(arguments.jobs) if arguments.jobs > 1 else nullcontext() as executor:
-        n = sizes if len(sizes) > 1 else sizes[0]
+        n: Any = sizes if len(sizes) > 1 else sizes[0]
         study = simulate(
             problem.model, truth, n=n, toys=arguments.toys, seed=arguments.seed, executor=executor, **options
         )

@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> int:
         [*findings.requested(problem, fit), *formulas.verdicts(problem)],
     )
     if arguments.output:
-        documents.solution(problem, fit, requested).save(arguments.output, problem.inputs)
+        documents.save(problem, fit, requested, arguments.output)
     print((_as_json if arguments.json else _as_text)(problem.title, report + requested), flush=True)
     if arguments.output:
         print(f"\nWrote {arguments.output}", file=sys.stderr)

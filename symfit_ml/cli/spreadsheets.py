@@ -19,7 +19,6 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
     """A header, then the rows; one that lacks a column leaves it empty."""
     header = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
     writer = csv.writer(output := io.StringIO())
-    writer.writerows(
-        map(_cell, line) for line in [header, *([row.get(name) for name in header] for row in rows)]
-    )
+    writer.writerow(map(_cell, header))
+    writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
     return output.getvalue().encode()

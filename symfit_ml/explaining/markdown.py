@@ -28,7 +28,7 @@ def _span(span: Span) -> str:
         case Math(latex):
             return f"${latex.strip()}$"
         case Strong(text):
-            return f"**{_span(text.strip())}**" + " " * text.endswith(" ")
+            return " " * text.startswith(" ") + f"**{_span(text.strip())}**" + " " * text.endswith(" ")
     return escaped(span)
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symfit_ml.errors import ModelError
-from symfit_ml.explaining.blocks import Block, Equation, Heading, Items, Line, Math, Paragraph, Span, Table
+from symfit_ml.explaining.blocks import Block, Code, Heading, Items, Line, Math, Paragraph, Span, Table
+from symfit_ml.explaining.solution import explain
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.goodness import has_goodness
 from symfit_ml.fitting.model import Model
-from symfit_ml.likelihood.display import range_latex
 from symfit_ml.notation.printing import latex
 from symfit_ml.notation.rounding import rounded
 
@@ -51,7 +51,8 @@ class Exercise:
             return {"low": edges[:-1], "high": edges[1:], "count": counts}
         sample = self.fit.sample
         repeats = {} if sample.weights is None else {"times seen": sample.weights.tolist()}
-        return {name: column.tolist() for name, column in sample.columns.items()} | repeats
+        order = [*(variable.name for variable in self.model.likelihood.covariates), *sample.columns]
+        return {name: sample.columns[name].tolist() for name in order} | repeats
 
 
 def _name(name: str) -> Math:
@@ -64,39 +65,24 @@ def _number(value: float) -> str:
     return mantissa + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
 
 
+def _numbers(column: Sequence[float]) -> list[Math]:
+    """With the same number of decimals, where that is few."""
+    for decimals in range(7):
+        if all(abs(value) < 1e9 and round(value, decimals) == value for value in column):
+            return [Math(f"{value + 0.0:.{decimals}f}") for value in column]
+    return [Math(_number(value)) for value in column]
+
+
 def _listed(formulas: Sequence[str]) -> list[Span]:
-    spans: list[Span] = [span for formula in formulas for span in (", ", Math(formula))][1:]
+    spans: list[Span] = [span for formula in formulas for span in (Math(formula), ", ")]
+    spans = spans[:-1]
     return [*spans[:-2], " and ", spans[-1]] if len(spans) > 1 else spans
 
 
-def _statement(model: Model) -> Iterator[Block]:
-    likelihood = model.likelihood
-    data = _listed([range_latex(variable) for variable in likelihood.data])
-    columns, size = likelihood.columns, likelihood.size.name
-    opening: list[Span] = ["A sample has ", Math(size), " independent observations of ", *data]
-    if curve := likelihood.curve:
-        error = "an unknown, common standard deviation" if curve.sigma_estimated else "standard deviation"
-        yield Paragraph([*opening, f". Each is Gaussian, with {error} ", Math(latex(curve.sigma)), ", about"])
-        yield Equation(latex(curve.mean))
-    elif likelihood.once != 0:
-        yield Paragraph([*opening, ", with the log-likelihood"])
-        yield Equation(rf"\ln L = {latex(model.loglik, columns, size)}")
-    else:
-        yield Paragraph([*opening, ", each with"])
-        arguments = ", ".join(latex(variable.symbol) for variable in likelihood.data)
-        yield Equation(
-            rf"\ln P({arguments}) = {latex(likelihood.term)}" + r" + \text{const}" * (not likelihood.complete)
-        )
-    roles: list[Span] = [
-        "Unknown: ",
-        *_listed([range_latex(variable) for variable in likelihood.params]),
-        ".",
-    ]
-    given = [
-        *map(range_latex, likelihood.supplied + likelihood.covariates),
-        *map(latex, likelihood.functions),
-    ]
-    yield Paragraph([*roles, " Known: ", *_listed(given), "."] if given else roles)
+def _statement(exercise: Exercise) -> list[Block]:
+    """The model in the words of the worked solution."""
+    blocks = explain(exercise.model, exercise.fit, parts=["model"]).blocks
+    return [block for block in blocks if not isinstance(block, Heading | Code)]
 
 
 def _has_bound_formula(model: Model) -> bool:
@@ -128,7 +114,7 @@ def _tasks(exercise: Exercise) -> Iterator[Line]:
     if fit is not None:
         how = " by computer" * (fit.route != "closed form")
         errors = "a likelihood interval" if fit.peak.edges else "its error"
-        yield ["From the data below, estimate ", *names, f"{how}, {'each ' * bool(several)}with {errors}."]
+        yield ["From the data, estimate ", *names, f"{how}, {'each ' * bool(several)}with {errors}."]
         if has_goodness(fit):
             yield "Does the model describe the data?"
     yield from exercise.further
@@ -146,7 +132,7 @@ def _data(exercise: Exercise, fit: Fit, file: str) -> Iterator[Block]:
         yield Paragraph(f"The {rows} rows of data are in the file {file}.")
     elif len(table) == 1:
         [(name, column)] = table.items()
-        numbers = [span for value in column for span in (", ", Math(_number(value)))][1:]
+        numbers = [span for value in _numbers(column) for span in (", ", value)][1:]
         yield Paragraph([f"The {rows} value{'s' * (rows > 1)} of ", _name(name), ": ", *numbers, "."])
     else:
         yield from _across(table, set(fit.sample.columns) if fit.histogram is None else set())
@@ -161,7 +147,7 @@ def _across(table: Mapping[str, Sequence[float]], symbols: set[str]) -> Iterator
         lines = [
             [
                 _name(name) if name in symbols else name,
-                *(Math(_number(x)) for x in column[first : first + step]),
+                *_numbers(column)[first : first + step],
             ]
             for name, column in table.items()
         ]
@@ -170,7 +156,7 @@ def _across(table: Mapping[str, Sequence[float]], symbols: set[str]) -> Iterator
 
 def question(number: int, exercise: Exercise, file: str) -> list[Block]:
     """The problem as a student sees it. `file` is where a long sample will be."""
-    blocks = [Heading(f"{number}. {exercise.title}"), *exercise.setting, *_statement(exercise.model)]
+    blocks = [Heading(f"Problem {number}: {exercise.title}"), *exercise.setting, *_statement(exercise)]
     blocks.append(Items(list(_tasks(exercise)), numbered=True))
     return blocks + ([] if exercise.fit is None else list(_data(exercise, exercise.fit, file)))
 

@@ -4,10 +4,11 @@ import re
 import tempfile
 from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 from symfit_ml.errors import SymfitMLError
-from symfit_ml.explaining.blocks import Block, Figure, PageBreak
+from symfit_ml.explaining.blocks import Block, Equation, Figure, PageBreak, Paragraph, Table
 from symfit_ml.explaining.markdown import markdown
 from symfit_ml.extras import optional
 
@@ -20,32 +21,45 @@ _PAGE_BREAKS = {
 }
 
 
+def _failure(cause: Exception) -> SymfitMLError:
+    return SymfitMLError(f"This document could not be typeset; .md and .tex still work. {cause}")
+
+
+def _raw(language: str, code: str) -> str:
+    return f"```{{={language}}}\n{code}\n```"
+
+
 def _convert(blocks: Sequence[Block], writer: str, folder: Path, *options: str) -> Path:
     """Run pandoc in `folder`, where the figures are put."""
     pypandoc = optional("pypandoc", "pdf", "Writing HTML, PDF or docx")
-    raw, kind = ("openxml", "png") if writer == "docx" else (writer.removesuffix("-smart"), "svg")
+    language, kind = ("openxml", "png") if writer == "docx" else (writer, "svg")
 
     def address(figure: Figure) -> str:
         name = f"figure{len(list(folder.iterdir()))}.{kind}"
         (folder / name).write_bytes(figure.image(kind))
         return name
 
-    page_break = f"```{{={raw}}}\n{_PAGE_BREAKS[raw]}\n```"
-    parts = [page_break if isinstance(block, PageBreak) else markdown(block, address) for block in blocks]
+    parts = []
+    for block, following in pairwise([*blocks, None]):
+        if isinstance(block, PageBreak):
+            parts.append(_raw(language, _PAGE_BREAKS[language]))
+        elif block and (text := markdown(block, address)):
+            # These are functions of the template, which keep a page from breaking in the wrong place.
+            leads = isinstance(block, Paragraph) and isinstance(following, Equation | Table)
+            wrapper = "plot" if isinstance(block, Figure) else "lead" if leads else None
+            parts += (
+                [_raw("typst", f"#{wrapper}["), text, _raw("typst", "]")]
+                if wrapper and writer == "typst"
+                else [text]
+            )
     output = folder / f"document.{writer}"
-    options += (
-        "--fail-if-warnings",
-        f"--resource-path={folder}",
-        "--wrap=none",
-    )
+    options += ("--fail-if-warnings", f"--resource-path={folder}", "--wrap=none")
     try:
         pypandoc.convert_text(
             "\n\n".join(parts), writer, _READER, options, outputfile=output, verify_format=False
         )
-    except RuntimeError as failure:
-        raise SymfitMLError(
-            f"This document could not be typeset; .md and .tex still work. {failure}"
-        ) from None
+    except RuntimeError as cause:
+        raise _failure(cause) from None
     return output
 
 
@@ -95,14 +109,12 @@ def html(title: str, blocks: Sequence[Block]) -> bytes:
 def pdf(blocks: Sequence[Block]) -> bytes:
     typst = optional("typst", "pdf", "Writing PDF")
     with tempfile.TemporaryDirectory() as folder:
-        source = _convert(blocks, "typst-smart", Path(folder), f"--template={_TEMPLATES / 'page.typ'}")
+        source = _convert(blocks, "typst", Path(folder), f"--template={_TEMPLATES / 'page.typ'}")
         source.write_text(_tall_delimiters(source.read_text(encoding="utf-8")), encoding="utf-8")
         try:
             return bytes(typst.compile(str(source)))
-        except typst.TypstError as failure:
-            raise SymfitMLError(
-                f"This document could not be typeset; .md and .tex still work. {failure}"
-            ) from None
+        except typst.TypstError as cause:
+            raise _failure(cause) from None
 
 
 def docx(blocks: Sequence[Block]) -> bytes:

@@ -134,6 +134,8 @@ def test_an_edge_gives_strict_json(solved):
         (POISSON + 'pdf = "x"', '"logp" and "pdf" cannot'),
         (POISSON + 'statistic = "pearson"', "no effect without"),
         (POISSON + '[sample]\nr = [1]\nfrequency = "n"', "Move it above"),
+        (POISSON + "[sample]\nr = [1]\ncl = 0.9", "Move it above"),
+        (POISSON + 'sample = { r = [1], B = "2" }', "is {'B': '2'}, but"),
         (POISSON + "sample = { k = [1] }", "has k, but no r"),
         (POISSON + "sample = [1, -2]", "row 2: -2 is outside"),
         (POISSON + 'sample = "bad.csv"', "bad.csv: .*row 5 of the file .*2.5"),
@@ -160,11 +162,12 @@ def test_bad_input_gives_one_message_and_status_2(run, problem, message):
 
 def test_the_solution_is_written_but_never_over_an_input(run):
     files = {
-        "p.toml": POISSON + 'question = "How many?"\nfunctions = "1/mu"\nsample = "d.md"',
+        "p.toml": POISSON
+        + 'question = "What is $mu^2$? Pay $5, or $nu$."\nfunctions = "1/mu"\nsample = "d.md"',
         "d.md": "r\n1\n3",
     }
     assert run("solve", "p.toml", "-o", "s.md", "--parts", "estimators", files=files).status == 0
-    for part in ("How many?", r"\hat{\mu}", r"\frac{1}{\mu} = 0.50 \pm 0.25"):
+    for part in (r"What is $\mu^{2}$? Pay \$5, or \$nu\$.", r"\hat{\mu}", r"\frac{1}{\mu} = 0.50 \pm 0.25"):
         assert part in Path("s.md").read_text(encoding="utf-8")
     assert "one of the inputs" in run("solve", "p.toml", "-o", "d.md").err
     assert Path("d.md").read_text() == "r\n1\n3"

@@ -17,7 +17,7 @@ from symfit_ml.explaining.document import Document
 from symfit_ml.explaining.folding import fits_page, folded
 from symfit_ml.explaining.saving import write_whole
 
-TITLE = r"100% & $5 <b>_x_</b> \input{a} #1 $6 [a](b)"
+TITLE = r"100% & $5 <b>_x_</b> \input{a} #1 --x $6 [a](b)"
 SQUARE = r"\frac{\left(x_i - \mu\right)^{2}}{2 \sigma^{2}}"
 WIDE = r"\ln L = \ln\left(" + " + ".join([SQUARE] * 12) + r"\right)"
 

@@ -8,13 +8,19 @@
 #show heading: set block(above: 1.6em, below: 0.9em)
 #show heading.where(level: 1): it => align(center, text(size: 18pt, weight: "regular", hyphenate: false, it))
 #show heading.where(level: 3): set text(size: 11pt, weight: "regular", style: "italic")
-#show figure: set block(breakable: true)
+#show figure: it => layout(room => {  // Only a long table runs over two pages.
+  set block(breakable: measure(it.body).height > 8cm)
+  it
+})
 #set math.mat(row-gap: 0.6em, column-gap: 1em)
 
-// An image is centred and stays with its caption.
-#show par: it => if it.body.func() == box and it.body.body.func() == image {
-  block(width: 100%, sticky: true, align(center, box(width: 72%, it.body.body)))
-} else { it }
+// A sentence stays with the formula or table that it leads to, and a plot with its caption.
+#let lead(body) = block(sticky: true, width: 100%, body)
+#let plot(body) = block(breakable: false, width: 100%, above: 1.6em, below: 1.6em, {
+  set image(width: 11cm)
+  set text(size: 10pt)
+  align(center, body)
+})
 
 // A formula that is wider than the page shrinks.
 #show math.equation.where(block: true): it => layout(room => {
