@@ -14,7 +14,7 @@ from symfit_ml.fitting.intervals import level_for
 from symfit_ml.fitting.levels import Level
 from symfit_ml.fitting.profiles import require_points, window
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.contour import Region, trace
+from symfit_ml.numeric.contour import Region, Warp, trace
 from symfit_ml.numeric.profile import Path
 from symfit_ml.numeric.reasons import listed
 
@@ -86,23 +86,24 @@ def contour_of(
     windows = np.array([[window(fit, index, level.drop, side) for index in pair] for side in (-1, 1)])
     ends, unbounded = windows[..., 0], windows[..., 1] > 0
     low, high = np.where(unbounded, ends, [box.low[held], box.high[held]])
-    # The nearer ends set the scale, since the steps lengthen with the distance from the estimate.
-    reach = np.abs(ends - centre)
-    widths = np.where(np.isnan(errors), reach.max(axis=0), np.sqrt(reach.prod(axis=0)))
-    widths = np.fmax(widths, np.fmin(reach.max(axis=0), errors * math.sqrt(2 * level.drop)) / 1.05)
+    warp = Warp.fitting(ends, box.low[held], box.high[held])
+    middle, reach = warp.of(centre), np.abs(warp.of(ends) - warp.of(centre))
+    # The steps lengthen with the distance from the estimate, so a far end need not set the scale.
+    widths = np.fmin(reach.max(axis=0), errors * math.sqrt(2 * level.drop) / warp.back(middle)[1])
+    widths = np.fmax(widths, reach.min(axis=0))
     if not widths.all():
         raise ModelError(f"The region in {names[0]} and {names[1]} has no area. Use fit.interval for each.")
     floor = peak.value - level.drop
     start = _farthest(fit, pair[0], float(ends[1, 0]), floor - level.drop)
     path = Path.leaving(fit.objective, peak, held, start, floor - level.drop)
-    region = Region(path, floor, low, high, centre, _axes(widths, float(np.nan_to_num(correlation))))
+    region = Region(path, floor, low, high, warp, middle, _axes(widths, float(np.nan_to_num(correlation))))
     line = trace(region, np.clip(start[held], low, high), points)
 
     for k, name in enumerate(names):
         for side, limit in enumerate((low[k], high[k])):
             if unbounded[side, k]:
                 notes.append(f"The region goes on past {name} = {limit:.6g}, where the line cuts it off.")
-            elif np.abs(line[:, k] - limit).min() < 1e-5 * widths[k]:
+            elif (line[:, k] == limit).any():
                 notes.append(
                     f"The line runs along the limit {name} = {limit:.6g}, where ln L has dropped by less."
                 )

@@ -98,7 +98,7 @@ def _known_values(
         raise DataError(f"The model needs a value for {', '.join(missing)}. Pass known={{{entries}}}.")
     if strangers := [name for name in known if name not in needed]:
         raise DataError(
-            f"{strangers[0]} is not among the model's known constants ({', '.join(needed) or 'it has none'}). "
+            f"{strangers[0]} is not one of the known constants ({', '.join(needed) or 'it has none'}). "
             "To hold a parameter at a value, use fixed=."
         )
     for function in likelihood.functions:

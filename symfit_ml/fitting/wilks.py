@@ -100,7 +100,7 @@ def likelihood_ratio_test(null: Fit, full: Fit) -> RatioTest:
     p_value, notes = _tail(statistic, extra, ndof), []
     tested = [name for name in place.on_edge if name not in null.at_boundary]
     if tested:
-        # Half the samples would put the estimate outside the range (Chernoff); with more ends, this is a bound.
+        # Half the samples put the estimate outside the range (Chernoff); with more ends, this is a bound.
         p_value = (p_value + _tail(statistic, extra - 1, ndof)) / 2
         notes.append(
             f"The null puts {listed(tested)} at an end of the range, so the p-value is "

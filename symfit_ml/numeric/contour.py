@@ -16,53 +16,90 @@ from symfit_ml.numeric.profile import Path
 
 _SHORTEST_CHORD = 1e-4
 _WIDEST_SWING = 0.25
+_LOPSIDED = 0.2
+_WALL = 100.0
+
+
+@dataclass(frozen=True)
+class Warp:
+    """Coordinates w = ln|value - pole| for the parameters that have a pole; the others stay as they are.
+
+    A region that closes in on a limit over several decades is round in the logarithm.
+    """
+
+    pole: Array
+    side: Array
+
+    @classmethod
+    def fitting(cls, ends: Array, low: Array, high: Array) -> "Warp":
+        """For a region between `ends` (2, 2), in parameters with these limits."""
+        span = _LOPSIDED * (ends[1] - ends[0])
+        below = (ends[0] > low) & (ends[0] - low < np.minimum(span, high - ends[1]))
+        above = (ends[1] < high) & (high - ends[1] < span) & ~below
+        return cls(np.where(below, low, np.where(above, high, 0.0)), 1.0 * below - above)
+
+    def of(self, values: Array) -> Array:
+        warped = self.side != 0
+        return np.where(warped, self.side * np.log(np.where(warped, np.abs(values - self.pole), 1.0)), values)
+
+    def back(self, w: Array) -> tuple[Array, Array]:
+        """The values and their derivatives. The second derivatives are `side` times the first."""
+        rate = np.exp(np.minimum(self.side * w, 700.0))
+        return np.where(self.side != 0, self.pole + self.side * rate, w), rate
 
 
 @dataclass(frozen=True)
 class Region:
     """Where the profile is above `level` and inside `low` and `high`, in coordinates u that make it round.
 
-    The two parameters are ``centre + axes @ u``.
+    The two parameters, warped, are ``centre + axes @ u``.
     """
 
     path: Path
     level: float
     low: Array
     high: Array
+    warp: Warp
     centre: Array
     axes: Array
 
     def parameters(self, u: Array) -> Array:
-        return np.clip(self.centre + u @ self.axes.T, self.low, self.high)
+        values, rate = self.warp.back(self.centre + u @ self.axes.T)
+        margin = 1e-6 * np.hypot(*self.axes.T) * rate
+        return np.where(
+            values < self.low + margin, self.low, np.where(values > self.high - margin, self.high, values)
+        )
 
     def on_circle(self, origin: Array, radius: float, angle: float) -> Height:
         """A function that is positive inside the region, and its derivatives in the angle."""
         cos, sin = radius * math.cos(angle), radius * math.sin(angle)
         outward, along = self.axes @ (cos, sin), self.axes @ (-sin, cos)
-        values = self.centre + self.axes @ origin + outward
+        values, rate = self.warp.back(self.centre + self.axes @ origin + outward)
+        velocity, acceleration = rate * along, rate * (self.warp.side * along**2 - outward)
         kept = np.minimum(np.maximum(values, self.low), self.high)
         found = self.path.at(kept)
         drop = self.path.peak.value - self.level
         gap = (found.value - self.level) / drop
-        # Past a limit the distance to it takes over, so that the function stays continuous.
-        size = np.hypot(*self.axes.T)
+        # At a limit the distance to it takes over, so that the function stays continuous. It is given no
+        # curvature, so that no point is put on the limit without a look at ln L there.
+        size = np.hypot(*self.axes.T) * rate / _WALL
         room = np.concatenate([(values - self.low) / size, (self.high - values) / size])
         if room[nearest := int(room.argmin())] < gap:
             k, sign = nearest % 2, 1 - 2 * (nearest // 2)
-            return room[nearest], sign * along[k] / size[k], -sign * outward[k] / size[k]
-        along, outward = along * (kept == values), outward * (kept == values)
-        bend = along @ found.hessian @ along - found.gradient @ outward
-        return gap, float(found.gradient @ along) / drop, float(bend) / drop
+            return room[nearest], sign * velocity[k] / size[k], math.nan
+        velocity, acceleration = velocity * (kept == values), acceleration * (kept == values)
+        bend = velocity @ found.hessian @ velocity + found.gradient @ acceleration
+        return gap, float(found.gradient @ velocity) / drop, float(bend) / drop
 
 
 def trace(region: Region, start: Array, points: int) -> Array:
     """The contour through `start`, the point at which the first parameter is largest; anticlockwise."""
     turn_per_step = 2 * math.pi / points
-    first = np.linalg.solve(region.axes, start - region.centre)
+    first = np.linalg.solve(region.axes, region.warp.of(start) - region.centre)
     here, line, chord = first, [first], turn_per_step / 8
     upward = np.linalg.solve(region.axes, [0.0, 1.0])
     heading, bend, turned = math.atan2(upward[1], upward[0]), 0.0, 0.0
-    for _ in range(200 * points):
+    for _ in range(1000 + 20 * points):
         if turned > 1.5 * math.pi and math.dist(here, first) <= 1.2 * chord + 2 * _SHORTEST_CHORD:
             return region.parameters(np.array(line))
         anchor = region.path.last
@@ -97,5 +134,7 @@ def _turn(region: Region, origin: Array, chord: float, heading: float, guess: fl
 
     reach = math.pi + sign * guess if chord <= _SHORTEST_CHORD else 2 * _WIDEST_SWING
     start = (sign * gap, -slope, sign * curvature)
-    swing, _ = crossing(height, start, 0.02, reach, _WIDEST_SWING, unit=1.0)
+    swing, _ = crossing(
+        height, start, 0.02, reach, _WIDEST_SWING, unit=1.0, resolution=3e-4 * min(chord, 0.1)
+    )
     return guess - sign * swing if swing < reach else math.nan

@@ -23,6 +23,7 @@ def crossing(
     reach: float = math.inf,
     stride: float = math.inf,
     unit: float = 0.0,
+    resolution: float = 0.0,
 ) -> tuple[float, End]:
     """Walk from 0, where `height` is `start` and positive, to its first zero.
 
@@ -36,6 +37,8 @@ def crossing(
         The longest step that cannot jump over two zeros.
     unit
         A length against which steps count as short, if that is more than the distance walked.
+    resolution
+        A height that is as good as zero.
 
     Examples
     --------
@@ -53,7 +56,7 @@ def crossing(
             step * step * abs(curvature) <= _SHORT_STEP**2
         ):
             return t + step, "drop"
-        if abs(gap) <= _ON_ZERO * min(start[0], 1.0):
+        if abs(gap) <= _ON_ZERO * min(start[0], 1.0) + resolution:
             return t, "drop"
         if math.isnan(slope) and t != previous and math.isfinite(gap - previous_gap):
             step = _step(gap, (gap - previous_gap) / (t - previous), 0.0)

@@ -35,6 +35,17 @@ def test_every_point_lies_at_the_drop(gauss, nsigma, unit, offset):
     assert (sigma.min(), sigma.max()) == pytest.approx((low, high), rel=0.005)
 
 
+def test_a_region_that_spans_decades_next_to_a_limit():
+    x = np.array([0.9, 1.0, 1.3])
+    logp = "(k - 1)*log(x) - x/b - k*log(b) - loggamma(k)"
+    fit = sf.Model(logp, "x > 0", ["k > 0", "b > 0"]).fit(x)
+    contour = fit.contour("k", "b", nsigma=3)
+    k, b = contour.points.T
+    assert fit.loglik - stats.gamma.logpdf(x[:, None], k, 0, b).sum(axis=0) == pytest.approx(4.5, abs=1e-3)
+    assert (b.min(), b.max()) == pytest.approx(tuple(fit.interval("b", 3)), rel=0.01)
+    assert not contour.notes
+
+
 def test_a_contour_states_its_drop_and_its_probability(gauss):
     fit = gauss.fit(X)
     assert "drops by 0.5; probability 39.3%, asymptotic" in str(fit.contour("mu", "sigma"))
