@@ -87,6 +87,12 @@ class Interval(Summarised):
     def __iter__(self) -> Iterator[float]:
         return iter((self.low, self.high))
 
+    def __len__(self) -> int:
+        return 2
+
+    def __getitem__(self, index: int) -> float:
+        return (self.low, self.high)[index]
+
     def __contains__(self, value: float) -> bool:
         if self.period and math.isfinite(self.low):
             value = self.low + (value - self.low) % self.period

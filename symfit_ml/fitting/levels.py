@@ -32,7 +32,7 @@ class Level:
     def __str__(self) -> str:
         drop = f"ln L drops by {self.drop:.3g}"
         if self.ndof is not None:
-            drop += f" (for an error estimated with {self.ndof} degree{'s' * (self.ndof != 1)} of freedom)"
+            drop += f", as the error is estimated with {self.ndof} degree{'s' * (self.ndof != 1)} of freedom"
         if self.probability is None:
             return f"{drop}; no probability is claimed"
         return f"{drop}; probability {percent(self.probability)}, {'exact' if self.exact else 'asymptotic'}"

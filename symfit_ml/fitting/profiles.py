@@ -14,7 +14,6 @@ from symfit_ml.fitting.display import Cell, Summarised, Summary, maths, plain
 from symfit_ml.fitting.intervals import Interval, interval_of, is_parabolic
 from symfit_ml.fitting.levels import level_of
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.notation.rounding import rounded
 from symfit_ml.numeric.profile import Path, first_step, interval_end
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Profile(Summarised):
         digits = 2 - math.floor(math.log10(np.ptp(self.grid) or 1.0))
         for k in np.unique(np.linspace(0, len(self.grid) - 1, 9).round().astype(int)):
             parabola = "-" if np.isnan(self.parabola[k]) else f"{self.parabola[k]:.3f}"
-            table.append([f"{round(self.grid[k], digits):.15g}", rounded(round(self.drop[k], 3)), parabola])
+            table.append([f"{round(self.grid[k], digits):.15g}", f"{self.drop[k]:.3f}", parabola])
         return Summary(self.interval.summary().lines, table, self.interval.notes)
 
 
