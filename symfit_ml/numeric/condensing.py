@@ -4,8 +4,8 @@ import numpy as np
 
 from symfit_ml.likelihood.sample import Array, Sample
 
-MOST_SORTED = 3_000_000
-"""Of a longer column only every few rows are sorted, which bounds the memory."""
+SORTED_PER_ROW = 64
+"""Of a long column only every few rows are sorted: a full sort costs more than the Newton step that it saves."""
 
 
 def condensed(sample: Sample, rows: int) -> Sample:
@@ -33,7 +33,7 @@ def _cuts(total: float, groups: int) -> Array:
 
 
 def _thinned(column: Array, rows: int) -> tuple[Array, Array]:
-    ordered = np.sort(column[:: 1 + len(column) // MOST_SORTED])
+    ordered = np.sort(column[:: 1 + len(column) // (SORTED_PER_ROW * rows)])
     cuts = _cuts(len(ordered), rows).astype(np.intp)
     values, weights = ordered[(cuts[:-1] + cuts[1:]) // 2], np.diff(cuts) * (len(column) / len(ordered))
     values, group = np.unique(values, return_inverse=True)

@@ -12,9 +12,10 @@ from sympy.core.function import AppliedUndef
 from symfit_ml.errors import DataError
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Median, Minimum, Total, loose_symbols
+from symfit_ml.numeric.blocks import against_rows, reduced
 from symfit_ml.numeric.compiling import compile_entries
-from symfit_ml.numeric.kernel import BLOCK, blocks
 from symfit_ml.numeric.special import INFINITE
+from symfit_ml.numeric.stable import stable
 
 
 @dataclass(frozen=True)
@@ -79,51 +80,39 @@ def _named(name: str, sample: Sample, at: Mapping[str, Any]) -> Any:
     raise DataError(f"The formula needs a value for {name}. Give it in the sample or with at=.")
 
 
+_KINDS = {Total: "sum", Mean: "sum", Minimum: "min", Maximum: "max", Median: "median"}
+
+
 def _statistic(aggregate: Aggregate, sample: Sample, at: Mapping[str, Any]) -> Any:
-    if aggregate in sample.statistics and not at:
-        return sample.statistics[aggregate]
-    kind, summand = type(aggregate), aggregate.summand
-    key = {Total: "sum", Mean: "sum", Minimum: "min", Maximum: "max", Median: "median"}[kind]
-    value = sample.statistics.get((key, summand.name)) if summand.is_Symbol else None
-    if value is None or (sample.weights is not None and key != "sum"):
-        plan = _plan(summand, aggregate.columns.args)
-        value = _over_rows(key, plan, _scalars(plan, sample, at), sample)
-    if kind is Mean:
-        value = value / sample.size
-    if not at:
-        sample.statistics[aggregate] = value
-    return value
+    kind, summand = _KINDS[type(aggregate)], aggregate.summand
+    key = (kind, summand.name if summand.is_Symbol else stable(summand))
+    plan = _plan(summand, aggregate.columns.args)
+    kept = not at or not (plan.aggregates or any(name in at for name in plan.names))
+    value = sample.statistics.get(key) if kept else None
+    if value is None:
+        value = _over_rows(kind, plan, _scalars(plan, sample, at), sample)
+        if kept:
+            sample.statistics[key] = value
+    return value / sample.size if isinstance(aggregate, Mean) else value
 
 
 def _over_rows(kind: str, plan: _Plan, scalars: list[Any], sample: Sample) -> Any:
     columns = [sample.columns[name] for name in plan.columns]
     if kind == "median":
-        spread = [s[..., None] if np.ndim(s) else s for s in scalars]
-        return _median(plan.function(*spread, *columns)[0], sample.weights)
-    operation, neutral = {"sum": (np.add, 0.0), "min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}[
-        kind
-    ]
+        return _median(plan.function(*against_rows(scalars), *columns)[0], sample.weights)
+    combine, neutral = {"sum": (np.add, 0.0), "min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}[kind]
 
-    def reduced(*args: Any) -> Any:
-        if sample.weights is None:
-            return operation.reduce(plan.function(*args)[0], -1)
-        *args_, weights = args
-        values = plan.function(*args_)[0]
-        return operation.reduce(
-            np.where(weights > 0, values * weights if kind == "sum" else values, neutral), -1
-        )
+    def plain(*args: Any) -> tuple[Any]:
+        return (combine.reduce(plan.function(*args)[0], -1),)
 
-    if sample.weights is not None:
-        columns.append(sample.weights)
-    batch = [np.shape(s) for s in scalars if not isinstance(s, float)] + [c.shape[:-1] for c in columns]
-    if not any(batch):
-        if sample.rows <= BLOCK:
-            return reduced(*scalars, *columns)
-        return operation.reduce([reduced(*args) for _, args in blocks(scalars, columns)])
-    result = np.full(np.broadcast_shapes(*batch), neutral)
-    for part, args in blocks(scalars, columns):
-        result[part] = operation(result[part], reduced(*args))
-    return result
+    def weighted(*args: Any) -> tuple[Any]:
+        values, weights = plan.function(*args[:-1])[0], args[-1]
+        values = values * weights if kind == "sum" else values
+        return (combine.reduce(np.where(weights > 0, values, neutral), -1),)
+
+    if sample.weights is None:
+        return reduced(plain, scalars, columns, combine)[0]
+    return reduced(weighted, scalars, [*columns, sample.weights], combine)[0]
 
 
 def _median(values: Array, weights: Array | None) -> Any:

@@ -38,6 +38,7 @@ def fit_curve(
         route = None if route == "closed form" else route
         if plain and not linear:
             squares, peak = _nonlinear(squares, start, route)
+            peak = replace(peak, route=route or "minimisation")
         else:
             squares = _in_own_units(squares, _solution(squares)[0]) if linear else squares
             peak = maximise(squares, start, route)
@@ -76,16 +77,18 @@ def _size_of_data(squares: Squares) -> float:
     return float(max(data.max(), -data.min())) or 1.0
 
 
-def _scatter(squares: Squares, point: Array) -> float:
+def _scatter(squares: Squares, value: float) -> float:
+    """s, from the objective's value, which is -chi^2/2."""
     sigma = squares.sample.constants[squares.curve.sigma.name]
-    return float(sigma * np.sqrt(squares.chi2(point) / max(squares.ndof, 1)))
+    return float(sigma * np.sqrt(abs(2 * value) / max(squares.ndof, 1)))
 
 
 def _in_own_units(squares: Squares, point: Array) -> Squares:
     """With an unknown sigma set to about the scatter, so that convergence is judged in units of the errors."""
     if not squares.curve.sigma_estimated:
         return squares
-    scatter, size = _scatter(squares, np.clip(point, *squares.box.inner)), _size_of_data(squares)
+    value = squares.coarse(ROWS).value(np.clip(point, *squares.box.inner))
+    scatter, size = _scatter(squares, value), _size_of_data(squares)
     return squares.with_sigma(max(scatter, 1e-9 * size) if np.isfinite(scatter) else size)
 
 
@@ -100,7 +103,7 @@ def _nonlinear(squares: Squares, start: Mapping[str, float], route: Route | None
             point = projected.completed(search(projected, given).points[:1])[0]
         point = _marquardt(small, point)
         objective = _in_own_units(squares, point)
-        if peak := from_start(objective, point, route or "minimisation"):
+        if peak := from_start(objective, point, route):
             return objective, peak
     searches = {small.sample.rows: _search(small)}
     objective = _in_own_units(squares, searches[small.sample.rows].points[0])
@@ -110,7 +113,7 @@ def _nonlinear(squares: Squares, start: Mapping[str, float], route: Route | None
         return replace(found, values=coarse.value(found.points)).ranked
 
     given = {names.index(name): value for name, value in start.items()}
-    return objective, highest(objective, explore, route or "minimisation", given)
+    return objective, highest(objective, explore, route, given)
 
 
 def _search(squares: Squares) -> Summits:
@@ -148,7 +151,9 @@ def _with_scatter(squares: Squares, peak: Peak) -> tuple[Squares, Peak]:
     """Rescale from the provisional sigma to s, the scatter with N - p degrees of freedom."""
     provisional = squares.sample.constants[squares.curve.sigma.name]
     point = np.clip(peak.point, *squares.box.inner)
-    scatter, rounding = _scatter(squares, point), ROUNDING * _size_of_data(squares)
+    # The last step of a climb is taken on trust, which is not good enough for a sum of squares near zero.
+    scatter = _scatter(squares, peak.value if peak.value < -0.1 else squares.value(point))
+    rounding = ROUNDING * _size_of_data(squares)
     exact = scatter <= rounding or squares.ndof == 0
     final = squares.with_sigma(max(scatter, rounding), exact)
     factor, notes = (scatter / provisional) ** 2, peak.notes
@@ -158,5 +163,5 @@ def _with_scatter(squares: Squares, peak: Peak) -> tuple[Squares, Peak]:
             "The curve passes through every point, so no scatter is left from which to estimate errors.",
         )
     rivals = tuple((rival, float(final.value(rival))) for rival, _ in peak.rivals)
-    value = float(final.value(point))
+    value = -max(squares.ndof, 1) / 2 * (scatter / max(scatter, rounding)) ** 2
     return final, replace(peak, value=value, covariance=peak.covariance * factor, rivals=rivals, notes=notes)

@@ -46,7 +46,7 @@ def from_start(objective: Objective, start: Array, route: Route | None) -> Peak 
     if not np.isfinite(objective.coarse(ROWS).value(np.clip(start, *objective.box.inner))):
         return None
     outcome = _refined(objective, start, route)
-    if isinstance(outcome, Failure) or (outcome.edges and not objective.concave):
+    if isinstance(outcome, Failure) or "range" in outcome.edges.values():
         # A start on a dead component or a wall tells nothing about the maximum.
         return None
     return _routed(objective, outcome, route)
@@ -71,8 +71,10 @@ def highest(
         coarse = objective.coarse(rows)
         found, heights = explore(coarse), []
         margin = RIVALRY if coarse is objective else DECISIVE
-        for point, mirror in _distinct(coarse, found.regular, start):
-            height, best = objective.value(point), max(_heights(outcomes), default=-np.inf)
+        summits = _distinct(coarse, found.regular, start)
+        for point, mirror in summits:
+            best = max(_heights(outcomes), default=-np.inf)
+            height = objective.value(point) if len(summits) > 1 else best
             if height >= best - margin:
                 outcomes.append(outcome := examine(objective, point, route))
                 mirrored += [outcome] * mirror

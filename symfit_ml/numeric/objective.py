@@ -90,7 +90,7 @@ class Objective(ABC):
 
     @property
     def concave(self) -> bool:
-        """Whether any local maximum is known to be the highest."""
+        """Whether a maximum inside the box is known to be the highest."""
         return False
 
     @property

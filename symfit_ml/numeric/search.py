@@ -109,31 +109,34 @@ def search(objective: Objective, start: Mapping[int, float] | None = None) -> Su
     work = max(objective.cost, 100) * size
     climbers = int(np.clip(100_000 // work, 12, 16 + 8 * size))
     drawn = int(np.clip(4_000_000 // work, 256, 512 * size))
-    if objective.concave:
-        climbers, drawn = 2, 32
 
-    def draws() -> Array:
-        points = objective.draw(drawn, rng)
+    def draws(count: int) -> Array:
+        points = objective.draw(count, rng)
         for j, value in (start or {}).items():
             points[:, j] = value
         return points
 
-    first = draws()
+    if objective.concave:
+        first = draws(16)
+        found = _climb_all(objective, _promising(objective, first, 1), -np.inf, np.median(first, axis=0))
+        low, high = objective.box.inner
+        if found.converged[0] and ((found.points > low) & (found.points < high)).all():
+            return found
+    patience = int(np.clip(300_000 // (work * size), 2, 2 + size // 2))
+    first = draws(drawn)
     usual = np.median(first, axis=0)
     found = _climb_all(objective, _promising(objective, first, climbers), -np.inf, usual).ranked
-    if objective.concave and np.isfinite(found.best):
-        return found
     fresh, quiet = found, 0
     for _ in range(4 + 2 * size):
         best = found.best
         share = np.mean(fresh.regular.values > best - LEVEL) if np.isfinite(best) else 0.0
         if share < 0.2:
             drawn = max(drawn, min(2 * drawn, 40_000_000 // work, 2048 * size))
-        if share >= 0.9 or quiet >= (1 if share >= 0.4 else 2 if share >= 0.1 else 2 + size // 2):
+        if share >= 0.9 or quiet >= (1 if share >= 0.4 else 2 if share >= 0.1 else patience):
             break
-        starts = [_promising(objective, draws(), climbers)]
+        starts = [_promising(objective, draws(drawn), climbers)]
         if size > 1 and np.isfinite(best):
-            varied = _variations(found.regular.points[0], draws(), rng)
+            varied = _variations(found.regular.points[0], draws(drawn), rng)
             starts.append(_promising(objective, varied, max(climbers, 2 * size), size))
         more = _climb_all(objective, np.concatenate(starts), best, usual)
         found, fresh = found + more, fresh + more[:climbers]

@@ -26,7 +26,8 @@ def scipy_special() -> Any:
 def floored_log(x: Any) -> Any:
     if isinstance(x, float):
         return math.log(x) if x > 0 else LOG_OF_ZERO if x == 0 else math.nan
-    return np.maximum(np.log(x), LOG_OF_ZERO)
+    logs = np.log(x)
+    return logs if logs.min(initial=0) > -np.inf else np.maximum(logs, LOG_OF_ZERO)
 
 
 class Flat(sp.Function):

@@ -12,9 +12,9 @@ import sympy as sp
 
 from symfit_ml.likelihood.record import Curve, Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.compiling import compile_derivatives, compile_function
-from symfit_ml.numeric.formulas import as_columns, evaluate
-from symfit_ml.numeric.kernel import BLOCK
+from symfit_ml.numeric.formulas import as_columns
 from symfit_ml.numeric.structure import is_affine
 from symfit_ml.numeric.unbinned import PROBES, Unbinned
 
@@ -74,14 +74,10 @@ class Squares(Unbinned):
         constants = {**self.sample.constants, self.curve.sigma.name: sigma}
         return Squares(self.likelihood, replace(self.sample, constants=constants, statistics={}), exact)
 
-    @property
-    def _residual(self) -> sp.Expr:
-        return (self.likelihood.data[0].symbol - self.curve.mean) / self.curve.sigma
-
     def residuals(self, points: Array) -> Array:
         """(y - f)/sigma, times the square root of each row's frequency."""
         return np.asarray(
-            on_rows(self._residual, self.likelihood, points, self.sample, 0) * _roots(self.sample)
+            on_rows(_residual(self.likelihood), self.likelihood, points, self.sample, 0) * _roots(self.sample)
         )
 
     def jacobian(self, points: Array) -> Array:
@@ -90,14 +86,10 @@ class Squares(Unbinned):
     def linearised(self, points: Array, sample: Sample | None = None) -> tuple[Array, Array]:
         """The residuals and their derivatives."""
         sample = self.sample if sample is None else sample
-        residuals, slopes = on_rows(self._residual, self.likelihood, points, sample, 1)
+        residuals, slopes = on_rows(_residual(self.likelihood), self.likelihood, points, sample, 1)
         if sample.weights is None:
             return residuals, slopes
         return residuals * _roots(sample), slopes * _roots(sample)[:, None]
-
-    def chi2(self, point: Array) -> float:
-        at = dict(zip(self.box.names, point.tolist(), strict=True))
-        return float(evaluate(_chi2(self.likelihood), self.sample, at))
 
     def _blocks(self) -> Iterator[Sample]:
         sample = self.sample
@@ -145,9 +137,9 @@ class Squares(Unbinned):
 
 
 @lru_cache(maxsize=256)
-def _chi2(likelihood: Likelihood) -> sp.Expr:
+def _residual(likelihood: Likelihood) -> sp.Expr:
     curve = curve_of(likelihood)
-    return likelihood.total(((likelihood.data[0].symbol - curve.mean) / curve.sigma) ** 2)
+    return (likelihood.data[0].symbol - curve.mean) / curve.sigma
 
 
 def _roots(sample: Sample) -> Any:

@@ -123,6 +123,9 @@ def _draw(likelihood: Likelihood, sample: Sample, box: Box, count: int, rng: np.
     balances, parameters = _balances(likelihood), likelihood.parameters
     values = {likelihood.size.name: sample.size * 1.0, **sample.constants}
     waiting = set(parameters)
+    # Several fractions leave room for a remainder only if all of them are small.
+    fractions = (box.low == 0) & (box.high == 1)
+    thrift = np.where(rng.random(count) < 0.7, 1 / max(fractions.sum(), 1), 1)
     rows = pick_rows(likelihood, sample, (2 * len(parameters), count), rng).reshape(-1, 2, count)
 
     def ready(parameter: sp.Symbol) -> list[_Balance]:
@@ -149,7 +152,7 @@ def _draw(likelihood: Likelihood, sample: Sample, box: Box, count: int, rng: np.
             value = _solved(balance, sample, values, rows[j], rng)
             value = np.where(value < low, 2 * low - value, np.where(value > high, 2 * high - value, value))
             drawn = np.where((choice == k) & (value > low) & (value < high), value, drawn)
-        values[parameter.name] = drawn
+        values[parameter.name] = drawn * thrift if fractions[j] else drawn
         waiting.remove(parameter)
     return np.stack([values[parameter.name] for parameter in parameters], axis=-1)
 

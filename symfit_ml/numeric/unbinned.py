@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.compiling import compile_derivatives, compile_function
 from symfit_ml.numeric.condensing import condensed
 from symfit_ml.numeric.formulas import as_columns, evaluate
-from symfit_ml.numeric.kernel import BLOCK, Kernel, kernel
+from symfit_ml.numeric.kernel import Kernel, kernel
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.ranges import allowed, box_of, margins_of
 from symfit_ml.numeric.starts import draw_starts
@@ -58,7 +59,7 @@ class Unbinned(Objective):
         self._parts = parts = _parts(likelihood)
         self._columns = [sample.columns[name] for name in parts.columns]
         self._constants = [*(sample.constants[name] for name in parts.constants), sample.size]
-        self._kernel = parts.kernel.on(self._columns, self._constants, sample.weights)
+        self._kernel = parts.kernel.on(self._columns, self._constants, sample.weights, sample.statistics)
         self._coarse: dict[int, Objective] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -110,11 +111,16 @@ class Unbinned(Objective):
 
     @property
     def cost(self) -> int:
-        return self.sample.rows if self._kernel.passes_over_rows else 1
+        return 1 if self._kernel.program.derivatives.rows is None else self.sample.rows
 
     @property
     def concave(self) -> bool:
-        return is_concave(self.likelihood)
+        """Also true of a full exponential family, which is concave in its natural parameters."""
+        likelihood, program = self.likelihood, self._kernel.program
+        plain = likelihood.complete and likelihood.once == 0 and not likelihood.covariates and not self.kinked
+        return (plain and self.cost == 1 and len(program.summands) <= len(self.box.names)) or is_concave(
+            likelihood
+        )
 
     @property
     def kinked(self) -> tuple[int, ...]:
@@ -143,7 +149,9 @@ class Unbinned(Objective):
         }
         weights = None if sample.weights is None else some(sample.weights)
         taken = replace(sample, columns=columns, constants=constants, weights=weights, statistics={})
-        return Unbinned(self.likelihood, taken)
+        objective = Unbinned(self.likelihood, taken)
+        objective._kernel = self._kernel.take(toys)
+        return objective
 
 
 @lru_cache(maxsize=64)

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 import sympy as sp
 
+from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.compiling import compile_derivatives, compile_function
-from symfit_ml.numeric.kernel import BLOCK, kernel
+from symfit_ml.numeric.kernel import kernel
 
 x, y = sp.symbols("x y", positive=True)
 a, b, c = sp.symbols("a b c", positive=True)
@@ -99,5 +100,5 @@ def test_sufficient_statistics_are_centred():
     bound = kernel(TERMS[0], sp.S.Zero, PARAMETERS, (x, y), ()).on(
         [1e9 + np.array([-1.0, 0, 1]), np.zeros(3)]
     )
-    assert not bound.passes_over_rows
+    assert bound.program.derivatives.rows is None
     assert bound.value(np.array([1e9, 1, 1])) == -1

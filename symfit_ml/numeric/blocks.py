@@ -1,0 +1,60 @@
+"""Pass over the rows of a sample, or of a batch of samples, in blocks that stay in the processor's cache."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from symfit_ml.likelihood.sample import Array
+
+BLOCK = 8192
+"""Values in one column of a block."""
+
+Generated = Callable[..., tuple[Any, ...]]
+
+
+def _batches(
+    scalars: Sequence[Any], columns: Sequence[Array], batch: tuple[int, ...]
+) -> Iterator[tuple[slice, list[Any]]]:
+    """(which part of the batch, the scalars and columns of one block there)."""
+    rows = columns[0].shape[-1]
+    step = max(1, 2 * BLOCK // (min(rows, BLOCK) * math.prod(batch[1:])))
+    arrays = [*against_rows(scalars), *columns]
+    batched = [isinstance(a, np.ndarray) and a.ndim > len(batch) and len(a) > 1 for a in arrays]
+    for first in range(0, batch[0], step):
+        part = slice(first, first + step)
+        args = [array[part] if cut else array for array, cut in zip(arrays, batched, strict=True)]
+        for start in range(0, rows, BLOCK):
+            pieces = (column[..., start : start + BLOCK] for column in args[len(scalars) :])
+            yield part, [*args[: len(scalars)], *pieces]
+
+
+def against_rows(scalars: Sequence[Any]) -> list[Any]:
+    """Scalars, one for each member of a batch, shaped to broadcast along the rows."""
+    return [s[..., None] if isinstance(s, np.ndarray) else s for s in scalars]
+
+
+def reduced(
+    function: Generated, scalars: Sequence[Any], columns: Sequence[Array], combine: np.ufunc = np.add
+) -> Sequence[Any]:
+    """Combine over all blocks the numbers that ``function(*scalars, *columns)`` makes of one block."""
+    shapes = [s.shape for s in scalars if isinstance(s, np.ndarray)] + [c.shape[:-1] for c in columns]
+    rows = columns[0].shape[-1]
+    if not any(shapes):
+        if rows <= BLOCK:
+            return function(*scalars, *columns)
+        starts = range(0, rows, BLOCK)
+        partial = [function(*scalars, *[column[k : k + BLOCK] for column in columns]) for k in starts]
+        return list(combine.reduce(np.array(partial).T.copy(), axis=1))
+    batch = np.broadcast_shapes(*shapes)
+    if rows <= BLOCK and rows * math.prod(batch) <= 2 * BLOCK:
+        return function(*against_rows(scalars), *columns)
+    neutral = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}[combine]
+    totals = None
+    for part, args in _batches(scalars, columns, batch):
+        results = function(*args)
+        totals = np.full((len(results), *batch), neutral) if totals is None else totals
+        for total, result in zip(totals, results, strict=True):
+            combine(total[part], result, out=total[part])
+    return [] if totals is None else list(totals)
