@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from symfit_ml.checking.derivation import check
     from symfit_ml.checking.report import Report
     from symfit_ml.explaining.solution import explain
+    from symfit_ml.fitting.estimators import estimator
     from symfit_ml.fitting.fit import Fit
     from symfit_ml.fitting.levels import confidence_level, likelihood_drop
     from symfit_ml.fitting.model import Model
@@ -27,6 +28,7 @@ _HOMES = {
     "Study": "studies.study",
     "check": "checking.derivation",
     "confidence_level": "fitting.levels",
+    "estimator": "fitting.estimators",
     "explain": "explaining.solution",
     "likelihood_drop": "fitting.levels",
     "likelihood_ratio_test": "fitting.wilks",
@@ -45,6 +47,7 @@ __all__ = [
     "SymfitMLError",
     "check",
     "confidence_level",
+    "estimator",
     "explain",
     "likelihood_drop",
     "likelihood_ratio_test",

@@ -16,8 +16,10 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.statement import formula_in, state, state_curve, state_pdf
 
 if TYPE_CHECKING:
+    from symfit_ml.fitting.estimators import Estimator
     from symfit_ml.fitting.fit import Fit
     from symfit_ml.fitting.methods import Methods
+    from symfit_ml.fitting.verdicts import InformationForms, Verdicts
     from symfit_ml.likelihood.sample import Sample
     from symfit_ml.numeric.bin_mesh import Rule
     from symfit_ml.numeric.binned import Statistic
@@ -205,6 +207,43 @@ class Model:
 
         function = None if target is None else formula_in(self.likelihood, target)
         return self.likelihood.public(bound(self.likelihood, function))
+
+    def information_forms(self) -> InformationForms:
+        """The information as the variance of the score and as a curvature, and whether the two agree.
+
+        Examples
+        --------
+        >>> Model("-log(theta)", data="0 <= x <= theta").information_forms().agree
+        False
+        """
+        from symfit_ml.fitting.verdicts import both_forms
+
+        return both_forms(self.likelihood)
+
+    def estimator(self, formula: Any = None, target: Any = None) -> Estimator:
+        """The bias, variance and efficiency of an estimator for any N; with no formula, of the ML one.
+
+        Examples
+        --------
+        >>> Model("log(lam) - lam*t", data="t >= 0").estimator("1/mean(t)", target="lam").bias
+        lam/(N - 1)
+        """
+        from symfit_ml.fitting.estimators import assess
+
+        return assess(self.likelihood, formula, target)
+
+    def compare_estimators(self, formulas: Any, target: Any = None) -> Verdicts:
+        """Several estimators of one target side by side: consistent, unbiased, efficient.
+
+        Examples
+        --------
+        >>> uniform = Model("-log(theta)", data="0 <= x <= theta")
+        >>> [each.unbiased for each in uniform.compare_estimators(["max(x)", "2*mean(x)"]).estimators]
+        [False, True]
+        """
+        from symfit_ml.fitting.verdicts import compare
+
+        return compare(self.likelihood, formulas, target)
 
     def evaluate(self, formula: Any, sample: Any, at: Any = None, *, frequency: Any = None) -> Any:
         """A formula as a number, on this sample and with the parameters `at` these values.

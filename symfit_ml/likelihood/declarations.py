@@ -175,7 +175,8 @@ def _adding(ranges: Ranges, role: Role, chain: _Chain, place: int) -> Ranges:
     )
     for other, side in enumerate(chain.sides):
         if other != place:
-            if name in {symbol.name for symbol in side.free_symbols} or side.has(sp.I, sp.nan, sp.zoo):
+            unreal = side.has(sp.I, sp.nan, sp.zoo) or (side.is_number and not side.is_extended_real)
+            if name in {symbol.name for symbol in side.free_symbols} or unreal:
                 raise ModelError(f"The limit {side} of {name} must be real, and free of {name} itself.")
             variable = bounded(variable, side, lower=other < place, strict=chain.strict[min(other, place)])
     return Ranges({**ranges.variables, name: variable}, {**ranges.roles, name: role})

@@ -28,7 +28,7 @@ def _log(argument: sp.Expr, ranges: Ranges) -> sp.Expr:
     if isinstance(argument, sp.beta):
         a, b = argument.args
         return sp.loggamma(a) + sp.loggamma(b) - sp.loggamma(a + b)
-    if isinstance(argument, sp.binomial) and ranges.within(argument, "params"):
+    if isinstance(argument, sp.binomial) and ranges.within(argument.args[0], "params"):
         n, k = argument.args
         return sp.loggamma(n + 1) - sp.loggamma(n - k + 1) - sp.log(sp.factorial(k))
     if isinstance(argument, sp.Abs) and ranges.within(argument, "params"):
@@ -71,16 +71,16 @@ def _log_of_power(base: sp.Expr, exponent: sp.Expr, ranges: Ranges) -> sp.Expr:
 
 
 def _log_of_product(product: sp.Expr, ranges: Ranges) -> sp.Expr:
-    number, signed, unsigned = sp.S.One, [], []
+    number, logs, unsigned = sp.S.One, [], []
     for factor in product.args:
         base, exponent = factor.as_base_exp()
         if factor.is_number:
             number *= factor
         elif _is_nonnegative(factor, ranges):
-            signed.append(factor)
+            logs.append(_log(factor, ranges))
         elif exponent.is_odd and ranges.is_nonnegative(-base):
             number = -number
-            signed.append((-base) ** exponent)
+            logs.append(exponent * sp.log(-base))
         else:
             unsigned.append(factor)
     rest = sp.Mul(*unsigned)
@@ -88,7 +88,7 @@ def _log_of_product(product: sp.Expr, ranges: Ranges) -> sp.Expr:
         number, rest = -number, -rest
     # A lone factor of unknown sign must be positive; several need not be.
     last = sp.log(rest) if rest.is_Mul else _log(rest, ranges)
-    return sp.Add(_log_of_number(number), *(_log(factor, ranges) for factor in signed), last)
+    return sp.Add(_log_of_number(number), *logs, last)
 
 
 def _is_nonnegative(factor: sp.Expr, ranges: Ranges) -> bool:

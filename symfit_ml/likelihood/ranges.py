@@ -89,7 +89,7 @@ def degree(expr: sp.Expr, symbol: sp.Symbol) -> float:
 def bounded(variable: Variable, end: sp.Expr, *, lower: bool, strict: bool) -> Variable:
     """`variable` with one more limit on its range."""
     sign = 1 if lower else -1
-    if variable.integer and end.is_finite and (end.is_number or end.is_integer):
+    if variable.integer and (end.is_integer or (end.is_number and abs(end) < 2**53)):
         end, strict = sign * (sp.floor(sign * end) + 1 if strict else sp.ceiling(sign * end)), False
     old, was_open = (variable.low, variable.low_open) if lower else (variable.high, variable.high_open)
     if end == old:

@@ -56,6 +56,8 @@ def _conditions(node: sp.Basic, ranges: Ranges, may_vanish: bool = False) -> Ite
 
 def _simpler(positive: sp.Expr, strict: bool) -> Condition:
     """The same condition with an exponential or a logarithm undone: exp(u) - 1 > 0 is u > 0."""
+    if positive.is_number:
+        return positive, strict
     offset, rest = positive.as_coeff_Add()
     slope, inner = rest.as_coeff_Mul()
     if isinstance(inner, sp.log):

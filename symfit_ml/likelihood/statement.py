@@ -104,15 +104,12 @@ def formula_in(likelihood: Likelihood, formula: Any) -> sp.Expr:
 
 
 def _likelihood(formula: sp.Expr, draft: Draft) -> Likelihood:
-    ranges, expr = draft.ranges, formula.xreplace({CONST: sp.S.Zero})
-    # Each step can open the way for another: x > 0 splits log(x/a), whose log(a) then shows that a > 0.
-    for _ in range(2 * len(ranges.variables) + 2):
-        before = (expr, ranges)
-        expr, ranges = without_zero_branches(expand_logs(expr, ranges), ranges)
-        ranges = narrowed(expr, ranges).assumed()
-        expr = ranges.working(expr)
-        if (expr, ranges) == before:
-            break
+    try:
+        expr, ranges = _settled(formula.xreplace({CONST: sp.S.Zero}), draft.ranges)
+    except (TypeError, ValueError) as error:  # SymPy's answer to an inequality between complex values.
+        raise ModelError(
+            f"The formula or a limit is not real on the declared ranges ({error}). Check their signs."
+        ) from error
     require_real(expr)
     columns = [variable.symbol for variable in ranges.of("data") + ranges.of("covariates")]
     term, once = split(expr, columns, draft.size)
@@ -133,3 +130,16 @@ def _likelihood(formula: sp.Expr, draft: Draft) -> Likelihood:
     require_limits(ranges)
     require_functions(likelihood)
     return likelihood
+
+
+def _settled(expr: sp.Expr, ranges: Ranges) -> tuple[sp.Expr, Ranges]:
+    """The formula with its logarithms expanded, and the ranges that it leaves."""
+    # Each step can open the way for another: x > 0 splits log(x/a), whose log(a) then shows that a > 0.
+    for _ in range(2 * len(ranges.variables) + 2):
+        before = (expr, ranges)
+        expr, ranges = without_zero_branches(expand_logs(expr, ranges), ranges)
+        ranges = narrowed(expr, ranges).assumed()
+        expr = ranges.working(expr)
+        if (expr, ranges) == before:
+            break
+    return expr, ranges

@@ -25,7 +25,7 @@ from symfit_ml.symbolic.centring import centred
 from symfit_ml.symbolic.solving import closed_form
 from symfit_ml.symbolic.sums import separate
 
-_FIRST_AUDIT = 2
+_FIRST_AUDIT = (2, 24)  # The least and most toys; small samples get more, as they have more rival maxima.
 _CLOSE_RIVAL = 3.0  # Where some toys have a second maximum this little lower, others will have a higher one.
 
 
@@ -83,7 +83,8 @@ def _maxima(design: Design, objective: Objective, sample: Sample, toys: int, wor
     climbed = np.flatnonzero(found.unsearched)
     flatness = np.log(np.nan_to_num(found.covariance[climbed].diagonal(0, 1, 2), nan=np.inf)).sum(axis=1)
     ranks = [np.argsort(np.argsort(key, kind="stable")) for key in (-flatness, found.top[climbed])]
-    waiting, count = climbed[np.argsort(np.minimum(*ranks), kind="stable")], _FIRST_AUDIT
+    waiting = climbed[np.argsort(np.minimum(*ranks), kind="stable")]
+    count = int(np.clip(200 / max(design.sampler.size, 1), *_FIRST_AUDIT))
     while len(waiting) and _refit(design, objective, sample, found, waiting[:count], work):
         waiting, count = waiting[count:], 4 * count
     return found

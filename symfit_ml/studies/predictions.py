@@ -1,10 +1,12 @@
 """What theory says a study should find: the bound, and the bias and variance of the estimator."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import sympy as sp
 
 from symfit_ml.errors import SymfitMLError
 from symfit_ml.likelihood.sample import Array, Sample
@@ -56,4 +58,30 @@ def _typical(design: Design) -> Sample:
 
 
 def predictions(design: Design) -> dict[str, Prediction]:
-    return dict.fromkeys(design.truth, Prediction())
+    """The estimators' symbolic moments at the truth. There are none for histograms or for a callable."""
+    from symfit_ml.fitting.estimators import assess
+
+    likelihood, truth, formula = design.likelihood, design.sampler.truth, design.estimator
+    found = dict.fromkeys(design.truth, Prediction())
+    misfixed = any(truth[name] != value for name, value in design.fixed.items())
+    if design.edges is not None or misfixed or not (formula is None or isinstance(formula, sp.Basic)):
+        return found
+    sample, at = _typical(design), {likelihood.size.name: design.sampler.size, **truth.constants}
+
+    def number(expr: sp.Expr | None) -> float:
+        return math.nan if expr is None else float(evaluate(likelihood.working(expr), sample, at))
+
+    for name, target in zip(
+        found, likelihood.parameters if formula is None else [design.target], strict=True
+    ):
+        with suppress(SymfitMLError):  # The table then has no prediction for this quantity.
+            estimator = assess(likelihood, formula, target)
+            exist = all(c.func(number(c.lhs), number(c.rhs)) for c in estimator.conditions)
+            bias, variance = (estimator.bias, estimator.variance) if exist else (None, None)
+            found[name] = Prediction(
+                number(estimator.leading_bias if bias is None and exist else bias),
+                number(estimator.leading_variance if variance is None and exist else variance),
+                bias is not None,
+                variance is not None,
+            )
+    return found

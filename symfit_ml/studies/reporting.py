@@ -141,5 +141,8 @@ def _toy_notes(study: Study) -> list[str]:
             "doubtful ones had stopped finding rival maxima."
         )
     if study.at_boundary:
-        notes.append("An estimate on a boundary has no error, so it counts in every figure but the pulls.")
+        notes.append(
+            "An estimate on a boundary has no error, so it counts in every figure but the pulls. "
+            "The predictions take no account of a parameter's range."
+        )
     return notes

@@ -37,6 +37,8 @@ def density(likelihood, **values):
         ("ln(x - a) - (x - a)", "x", "x > a, a"),
         ("ln(a) + a ln(b) - (a + 1) ln(x)", "x >= b", "x >= b, a > 0, b > 0"),
         ("ln(2 x/a^2)", "0 < x < a", "0 < x < a, a > 0"),
+        ("ln(-a) + a x", "x > 0", "x > 0, a < 0"),
+        ("ln(-1/a) + x/a", "x > 0", "x > 0, a < 0"),
         ("-x^2/sqrt(a)", "x", "x, a > 0"),
         ("x ln(x) - a x", "integer x >= 0", "integer x >= 0, a"),
         ("-ln(a b) - x/(a b)", "x > 0", "x > 0, a, b"),

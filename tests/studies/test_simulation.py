@@ -104,6 +104,15 @@ def test_the_users_estimator_may_be_a_formula_a_fit_or_a_function(estimator):
     assert np.isnan(study.coverage["s^2"])
 
 
+def test_figures_stand_beside_their_predictions():
+    rate = sf.simulate(sf.Model("ln(lam) - lam t", "t >= 0"), {"lam": 2}, n=[2, 10], toys=50, seed=1)
+    assert rate[10].predicted["lam"] == pytest.approx((2 / 9, 4 * 100 / (81 * 8), True, True))
+    assert np.isnan(rate[2].predicted["lam"].variance)
+    cauchy = sf.simulate(CAUCHY, {"m": 0}, n=200, toys=50, seed=1)
+    assert cauchy.predicted["m"] == pytest.approx((0, 2 / 200, False, False))
+    assert "leading order" in str(cauchy)
+
+
 def test_monte_carlo_errors_are_the_scatter_between_studies():
     studies = [sf.simulate(LIFETIME, {"tau": 1}, n=5, toys=300, seed=seed) for seed in range(150)]
     for figure in ("bias", "variance", "coverage", "pull_mean"):
