@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from symfit_ml.errors import ModelError
+from symfit_ml.notation.rounding import rounded
 from symfit_ml.plot import style
 from symfit_ml.plot.legends import clear_legend
 from symfit_ml.plot.toy_studies import estimated
@@ -62,7 +63,19 @@ def scan(scan: Scan, name: Any = None, ax: Axes | None = None) -> Any:
         panels[1].plot(sizes, bounds, color=style.VERMILION, lw=1.4, ls="--", label="bound")
     if all(study.variance[name] > 0 for study in studies):
         panels[1].set_yscale("log")
+        _label_logarithmic(panels[1])
     failed = sum(study.failed for study in studies)
     clear_legend(panels[0], [f"{failed:,} toys failed"] if failed else [])
     clear_legend(panels[1])
     return panels
+
+
+def _label_logarithmic(ax: Axes) -> None:
+    """Short numbers at 1, 2 and 5, where a few decades would otherwise get a crowd of powers."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    low, high = ax.get_ylim()
+    if 5 < high / low < 1000:
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter(lambda value, _: style.typeset(rounded(value)))
+        ax.yaxis.set_minor_formatter(NullFormatter())
