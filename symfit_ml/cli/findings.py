@@ -133,6 +133,11 @@ _BY_KEY: dict[str, Callable[[Problem, Fit], Iterator[Finding]]] = {
 
 def requested(problem: Problem, fit: Fit | None) -> Iterator[Finding]:
     """The findings that keys of the problem file ask for."""
-    for key, find in _BY_KEY.items():
-        if fit is not None and problem.keys.get(key):
-            yield from find(problem, fit)
+    asked = [key for key in _BY_KEY if problem.keys.get(key)]
+    if fit is not None:
+        for key in asked:
+            yield from _BY_KEY[key](problem, fit)
+    elif asked:
+        yield Finding(
+            "Left out", [Summary([[f"Without a sample there is no fit for {', '.join(asked)}."]])], {}
+        )

@@ -79,7 +79,5 @@ def bound(model: Model, fit: Fit | None) -> Iterator[Finding]:
 
 def verdicts(problem: Problem) -> Iterator[Finding]:
     if formulas := problem.listed("estimators"):
-        from symfit_ml.fitting.estimators import compare_estimators
-
-        table = compare_estimators(problem.free_model, formulas, **problem.given("target"))
+        table = problem.free_model.compare_estimators(formulas, **problem.given("target"))
         yield Finding("Estimators compared", [table.summary()], {"verdicts": table.to_dict()})

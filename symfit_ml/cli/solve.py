@@ -35,8 +35,8 @@ def _report(problem: Problem, fit: Fit | None) -> Iterator[Finding]:
 def _as_text(title: str, report: Sequence[Finding]) -> str:
     sections = ["".join(character for character in title if character.isprintable())]
     for finding in report:
-        body = "\n".join(summary.text() for summary in finding.summaries)
-        sections.append(f"{finding.heading}\n{textwrap.indent(body, '  ')}")
+        if body := "\n".join(summary.text() for summary in finding.summaries):
+            sections.append(f"{finding.heading}\n{textwrap.indent(body, '  ')}")
     return "\n\n".join(sections)
 
 

@@ -16,7 +16,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 def _text(cell: object) -> str:
     if isinstance(cell, int | float):
         return Stored(repr(float(cell)))
-    return str(cell)
+    return str(getattr(cell, "value", cell))  # An error, such as #N/A, has its text as a value.
 
 
 def read_sheets(path: Path, limit: int, only: str | None) -> dict[str, list[Row]]:
@@ -37,7 +37,9 @@ def read_sheets(path: Path, limit: int, only: str | None) -> dict[str, list[Row]
             raise DataError(f"{path} has no sheet {only!r}, only {', '.join(map(repr, book.sheet_names))}.")
         titles = book.sheet_names if only is None else [only]
         sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for title in titles
         }
     except (calamine.CalamineError, zipfile.BadZipFile) as failure:

@@ -27,6 +27,7 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 \ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
+\setlength{\emergencystretch}{4em}
 \setcounter{MaxMatrixCols}{30}
 % Shrinks a formula that is wider than the page.
 \newsavebox{\formula}

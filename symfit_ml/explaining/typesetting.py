@@ -79,7 +79,7 @@ def _spanning_bars(page: str) -> str:
 
 def _textbook_spacing(page: str) -> str:
     """Browsers put no space round "ln", and too much round a bracket that could stretch but need not."""
-    page = re.sub(r'<mrow>(<mi mathvariant="normal">\w+</mi><mo>\u2061</mo>)', r'<mrow class="word">\1', page)
+    page = re.sub(r'<mi(?: mathvariant="normal")?>(?=[a-zA-Z]{2,}</mi>)', '<mi class="word">', page)
     flat = r"((?:(?!<mfrac|<munder|<mtable|<mo stretchy=\"true).)*?)"
     pair = rf'<mo stretchy="true" form="prefix">([(\[])</mo>{flat}<mo stretchy="true" form="postfix">'
     for _ in range(3):  # Brackets within brackets.
@@ -87,8 +87,9 @@ def _textbook_spacing(page: str) -> str:
     return page
 
 
-def _tall_delimiters(source: str) -> str:
+def _textbook_delimiters(source: str) -> str:
     """pandoc leaves the bar of "evaluated at" short, and magnifies a big bracket that should be stretched."""
+    source = re.sub(r'("\w+"\)?) (?=\\?[(.,])', r"\1", source)  # Typst keeps a space after a word: Var (x).
     source = re.sub(r"(?<=\))\\\|_\(", r"stretch(\|, size: #2.2em)_(", source)
     return re.sub(r"#scale\(x: \d+%, y: \d+%\)\[(\\?.)\]", r"stretch(\1, size: #2.4em)", source)
 
@@ -110,7 +111,7 @@ def pdf(blocks: Sequence[Block]) -> bytes:
     typst = optional("typst", "pdf", "Writing PDF")
     with tempfile.TemporaryDirectory() as folder:
         source = _convert(blocks, "typst", Path(folder), f"--template={_TEMPLATES / 'page.typ'}")
-        source.write_text(_tall_delimiters(source.read_text(encoding="utf-8")), encoding="utf-8")
+        source.write_text(_textbook_delimiters(source.read_text(encoding="utf-8")), encoding="utf-8")
         try:
             return bytes(typst.compile(str(source)))
         except typst.TypstError as cause:

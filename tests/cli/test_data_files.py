@@ -151,6 +151,8 @@ def test_workbooks(read):
     assert values(read(twice, "x", "a.xlsx", worksheet="second")) == {"x": [1.234]}
     with pytest.raises(DataError, match="--worksheet"):
         read(twice, "x", "a.xlsx")
+    with pytest.raises(DataError, match="Row 3 has '#N/A'"):
+        read(workbook(lone=[["x"], [1], ["#N/A"], [2]]), "x", "a.xlsx")
     assert values(read(workbook(lone=[[1.5], [2]]), "x", "a.xlsx")) == {"x": [1.5, 2]}
 
 
