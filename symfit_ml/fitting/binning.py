@@ -116,7 +116,7 @@ def _from_uhi(histogram: Any) -> tuple[Any, Any]:
         )
     if not histogram.axes[0].traits.discrete:
         return counts, [low for low, _ in bins] + [high for _, high in bins[-1:]]
-    if not (bins and isinstance(bins[0], Integral) and bins == list(range(bins[0], bins[0] + len(bins)))):
+    if not (bins and all(isinstance(value, Integral) for value in bins) and (np.diff(bins) == 1).all()):
         raise DataError("The histogram's axis holds categories. Use a regular, variable or integer axis.")
     return counts, [*bins, bins[-1] + 1]
 

@@ -118,7 +118,7 @@ def contour_of(
 
 def _axes(widths: Array, correlation: float) -> Array:
     """The matrix that takes the unit circle to an ellipse with these half-widths."""
-    return widths[:, None] * np.array([[1, 0], [correlation, math.sqrt(1 - correlation**2)]])
+    return np.asarray(widths[:, None] * [[1, 0], [correlation, math.sqrt(1 - correlation**2)]])
 
 
 def _farthest(fit: Fit, index: int, end: float, floor: float) -> Array:

@@ -124,7 +124,7 @@ class Derived(Summarised):
             for x, end in zip(values[[0, -1]], interval.ends, strict=True)
         )
         ends: Ends = (low, high)
-        own = end_notes(interval.name, tuple(zip(interval, interval.ends, strict=True)))
+        own = end_notes(interval.name, ((interval.low, interval.ends[0]), (interval.high, interval.ends[1])))
         notes = (*(note for note in interval.notes if note not in own), *end_notes(text(self.formula), ends))
         return Interval(
             self.formula, self.value, low[0], high[0], interval.level, (low[1], high[1]), notes=notes

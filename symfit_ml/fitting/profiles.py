@@ -54,7 +54,9 @@ class Profile(Summarised):
         digits = 2 - math.floor(math.log10(np.ptp(self.grid) or 1.0))
         for k in np.unique(np.linspace(0, len(self.grid) - 1, 9).round().astype(int)):
             parabola = "-" if np.isnan(self.parabola[k]) else f"{self.parabola[k]:.3f}"
-            table.append([f"{round(self.grid[k], digits):.15g}", f"{self.drop[k]:.3f}", parabola])
+            table.append(
+                [f"{round(float(self.grid[k]), digits) + 0.0:.15g}", f"{self.drop[k]:.3f}", parabola]
+            )
         return Summary(self.interval.summary().lines, table, self.interval.notes)
 
 

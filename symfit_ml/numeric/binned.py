@@ -101,7 +101,8 @@ class Binned(Objective):
         self._known = [self.constants[variable.name] for variable in likelihood.known]
         self._differenced = bool(kinked_parameters(likelihood)) and len(mesh.cuts) > 0
         density = density_of(likelihood, self.total != "model")
-        floor, tolerance = 1e-4 * ~self._counts.any(axis=0), 1e-9 if self._differenced else 1e-6
+        floor = np.where(self._counts.any(axis=0), 0.0, 1e-4)
+        tolerance = 1e-9 if self._differenced else 1e-6
         self.integrals = BinIntegrals(density, mesh, self._known, self.functions, floor, tolerance)
         self._scalars = Sample({likelihood.data[0].name: self.edges[:1]}, self.constants)
         self.box = box_of(self._parts.unsupported, self._scalars)

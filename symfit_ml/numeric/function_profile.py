@@ -76,7 +76,7 @@ def function_end(
     nearby = peak.point + steps * np.random.default_rng(0).normal(size=(16, len(steps))) / 2
     nearby = np.clip(nearby, box.low, box.high)
     moves = np.nan_to_num(side * (function(nearby)[0] - origin), posinf=0.0, neginf=0.0)
-    first = math.sqrt(max(2 * drop * slopes @ peak.covariance @ slopes, 0.0))
+    first = math.sqrt(max(2 * drop * float(slopes @ peak.covariance @ slopes), 0.0))
     inside, reached, force, shortfall = peak.point, 0.0, 0.0, drop
     if not first > 1e-3 * np.abs(moves).max():
         first = float(np.abs(moves).max()) or 1.0

@@ -11,6 +11,7 @@ from symfit_ml.errors import NoUniqueMaximumError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.crossing import End, Height, crossing
 from symfit_ml.numeric.local import local_maximum, typical
+from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.peak import Peak
 
@@ -96,7 +97,7 @@ def _quadratic_section(
     )
 
 
-def _possible_point(objective: Objective, held: Array, start: Array) -> tuple[Array, float]:
+def _possible_point(objective: Objective, held: Mask, start: Array) -> tuple[Array, float]:
     """Move the free parameters to where ln L exists: a held one may have pushed the support off the data."""
     rng = np.random.default_rng(0)
     draws = objective.draw(96, rng)
