@@ -95,7 +95,7 @@ class Region:
 def trace(region: Region, start: Array, points: int) -> Array:
     """The contour through `start`, the point at which the first parameter is largest; anticlockwise."""
     turn_per_step = 2 * math.pi / points
-    first: Array = np.linalg.solve(region.axes, region.warp.of(start) - region.centre)
+    first = np.asarray(np.linalg.solve(region.axes, region.warp.of(start) - region.centre), float)
     here, line, chord = first, [first], turn_per_step / 8
     upward = np.linalg.solve(region.axes, [0.0, 1.0])
     heading, bend, turned = math.atan2(upward[1], upward[0]), 0.0, 0.0
