@@ -11,6 +11,7 @@ from symfit_ml.explaining.blocks import Block, Figure, Heading, Math, Paragraph,
 from symfit_ml.explaining.document import Document, format_of
 from symfit_ml.explaining.saving import check_outputs
 from symfit_ml.explaining.solution import PARTS, explain
+from symfit_ml.explaining.writer import Criterion, Writer
 from symfit_ml.fitting.display import Cell, Summary
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.likelihood.statement import formula_in
@@ -27,13 +28,16 @@ def _span(cell: Cell) -> Span:
     return cell if isinstance(cell, str) else Math(cell.latex)
 
 
-def _blocks(summary: Summary) -> Iterator[Block]:
+def _blocks(problem: Problem, summary: Summary) -> Iterator[Block]:
     for line in summary.lines:
         yield Paragraph([span for cell in line for span in (_span(cell), " ")][:-1])
     if summary.table:
         header, *rows = ([_span(cell) for cell in row] for row in summary.table)
         yield Table(header, rows)
-    yield from map(Paragraph, summary.notes)
+    writer = Writer(problem.model.likelihood, Criterion(r"\ln L", 1), "normal")
+    for note in summary.notes:
+        writer.quote(note)
+    yield from writer.blocks
 
 
 def _prose(problem: Problem, text: str) -> Iterator[Span]:
@@ -59,7 +63,7 @@ def solution(problem: Problem, fit: Fit | None, findings: Sequence[Finding]) -> 
     blocks = list(explain(problem.model, fit, **narration).blocks)
     for finding in findings:
         blocks.append(Heading(finding.heading))
-        blocks += [block for summary in finding.summaries for block in _blocks(summary)]
+        blocks += [block for summary in finding.summaries for block in _blocks(problem, summary)]
         if "figures" in problem.keys.get("parts", PARTS):
             blocks += map(Figure, finding.plots)
     return blocks

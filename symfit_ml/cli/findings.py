@@ -74,7 +74,7 @@ def _profiles(problem: Problem, fit: Fit) -> Iterator[Finding]:
 def _contours(problem: Problem, fit: Fit) -> Iterator[Finding]:
     pairs, level = problem.keys["contours"], problem.given("nsigma", "cl")
     found = [fit.contour(*pair, **level) for pair in pairs]
-    plots = [lambda ax, pair=pair: symfit_ml.plot.contour(fit, *pair, ax=ax, **level) for pair in pairs]
+    plots = [lambda ax, a=a, b=b: symfit_ml.plot.contour(fit, a, b, ax, **level) for a, b in pairs]
     yield Finding("Contours", [c.summary() for c in found], {"contours": [c.to_dict() for c in found]}, plots)
 
 
