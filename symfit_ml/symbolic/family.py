@@ -78,7 +78,7 @@ def _moment(family: Family, part: sp.Expr, shifting: bool) -> Conditional:
 
 
 def _reduced(expr: sp.Expr) -> sp.Expr:
-    return sp.factor(expr) if expr.is_rational_function() else sp.factor_terms(expr)
+    return sp.factor(expr) if expr.is_rational_function() else sp.factor_terms(sp.powsimp(expr))
 
 
 def _divides(statistic: sp.Expr, part: sp.Expr) -> bool:

@@ -18,13 +18,15 @@ from symfit_ml.symbolic.derivatives import summed, term_derivative
 from symfit_ml.symbolic.expectation import (
     conditional_expectation,
     expectation,
+    expectation_or_integral,
     require_distribution,
     unevaluated,
 )
+from symfit_ml.symbolic.forms import ink
 from symfit_ml.symbolic.integration import BUDGET, attempt
 from symfit_ml.symbolic.inversion import inverse
 from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
-from symfit_ml.symbolic.tidying import length, tidy
+from symfit_ml.symbolic.tidying import tidy
 
 _LONGEST = 400  # A closed form beyond this length says less than its integral.
 _KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
@@ -74,7 +76,7 @@ def _entry(likelihood: Likelihood, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
     """From the curvature, which is simpler, unless it has a spike; else from the product of the scores."""
     if not {a, b} <= kinked(likelihood):
         found = expectation(-term_derivative(likelihood, a, b), likelihood)
-        if found is not None and length(found) < _LONGEST:
+        if found is not None and ink(found) < _LONGEST:
             return _from_curvature(found, likelihood, a, b)
     require_distribution(likelihood, "The expected information")
     square = term_derivative(likelihood, a) * term_derivative(likelihood, b)
@@ -164,6 +166,55 @@ def require_target(target: sp.Expr, likelihood: Likelihood) -> None:
             f"The target {text(target)} must be a function of the parameters "
             f"({', '.join(map(str, likelihood.parameters))}), with no data in it."
         )
+
+
+def information_forms(
+    likelihood: Likelihood,
+) -> tuple[sp.ImmutableMatrix, sp.ImmutableMatrix, sp.ImmutableMatrix, str]:
+    """E[score], E[score score^T] and E[-Hessian], each derived by itself, and why the last two differ if they do."""
+    require_distribution(likelihood, "The mean square of the score")
+    parameters, probes, extended = (
+        likelihood.parameters,
+        probes_of(likelihood),
+        likelihood.expected_size or sp.S.Zero,
+    )
+
+    def mean(expr: sp.Expr) -> sp.Expr:
+        return tidy(expectation_or_integral(expr, likelihood), probes)
+
+    slopes = {a: term_derivative(likelihood, a) for a in parameters}
+    regular = not likelihood.edge_parameters and not kinked(likelihood) and extended == 0
+    means = {a: expectation(slope, likelihood) for a, slope in slopes.items()}
+    means = {a: (0 if regular else mean(slopes[a])) if found is None else found for a, found in means.items()}
+    totals = {a: tidy(over_sample(sp.S(means[a]), likelihood) - extended.diff(a), probes) for a in parameters}
+
+    def square(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        # The variance of a sum of a Poisson number of terms holds their mean square, and not their variance.
+        row = mean(slopes[a] * slopes[b]) - (means[a] * means[b] if extended == 0 else 0)
+        return tidy(over_sample(row, likelihood) + totals[a] * totals[b], probes)
+
+    def curvature(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        return tidy(
+            over_sample(mean(-term_derivative(likelihood, a, b)), likelihood) + extended.diff(a, b), probes
+        )
+
+    obstacle = ""
+    if edges := likelihood.edge_parameters:
+        obstacle = (
+            f"The two forms differ. The support depends on {', '.join(map(str, edges))}, so the derivative of the integral of L "
+            "gains a term from the moving end: the score does not average to zero, and the bound does not apply."
+        )
+    elif kinks := kinked(likelihood):
+        obstacle = (
+            f"The two forms differ. ln P has a kink or a jump that moves with {', '.join(sorted(map(str, kinks)))}, where the "
+            "second derivative has a spike that its ordinary value misses."
+        )
+    return (
+        sp.ImmutableMatrix(list(totals.values())),
+        symmetric(parameters, square),
+        symmetric(parameters, curvature),
+        obstacle,
+    )
 
 
 def information_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]) -> Array:

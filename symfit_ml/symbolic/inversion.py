@@ -6,11 +6,12 @@ import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
 from symfit_ml.errors import ModelError
+from symfit_ml.symbolic.forms import ink
 from symfit_ml.symbolic.integration import BUDGET, attempt
 from symfit_ml.symbolic.probes import Probes
-from symfit_ml.symbolic.tidying import length, tidy
+from symfit_ml.symbolic.tidying import tidy
 
-_SHORT = 30
+_SHORT = 16
 _LARGEST = 6
 
 
@@ -42,7 +43,7 @@ def _inverse_block(block: sp.Matrix, probes: Probes) -> sp.Matrix | None:
     ]
     names = {base: sp.Dummy() for base in sorted(bases - set(plain), key=sp.default_sort_key)}
     short, long = (
-        {name: base for base, name in names.items() if (length(base) <= _SHORT) == keep}
+        {name: base for base, name in names.items() if (ink(base) <= _SHORT) == keep}
         for keep in (True, False)
     )
     domain = DomainMatrix.from_Matrix(block.xreplace(names)).to_field()
@@ -79,5 +80,5 @@ def _alike(matrix: sp.Matrix) -> sp.Matrix:
         number, factors = turned(entry, flips).as_coeff_mul()
         below = [f.base for f in factors if f.is_Pow and f.base.is_Add and f.exp == -1]
         if number.is_negative and below:
-            flips.add(max(below, key=length))
+            flips.add(max(below, key=ink))
     return matrix.applyfunc(lambda entry: turned(entry, flips))

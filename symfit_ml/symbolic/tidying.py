@@ -4,15 +4,16 @@ from functools import lru_cache, partial
 
 import numpy as np
 import sympy as sp
+from sympy.polys.fields import FracField
 
 from symfit_ml.notation.vocabulary import Aggregate
 from symfit_ml.symbolic.euler import gamma_ratio
+from symfit_ml.symbolic.forms import ink
 from symfit_ml.symbolic.integration import attempt
 from symfit_ml.symbolic.probes import NoClosedForm, Probes
 
 _CALLS = 500_000
-_CONSTANTS = (sp.EulerGamma, sp.pi)
-_WHOLE = (sp.Function, Aggregate, sp.Integral, sp.Sum, sp.Derivative)
+_UNTESTABLE = (Aggregate, sp.Integral, sp.Sum, sp.Derivative)
 
 
 def tidy(expr: sp.Expr, probes: Probes | None = None) -> sp.Expr:
@@ -21,28 +22,43 @@ def tidy(expr: sp.Expr, probes: Probes | None = None) -> sp.Expr:
         folded = sp.piecewise_fold(expr)
         if isinstance(folded, sp.Piecewise):
             return sp.Piecewise(*((tidy(value, probes), where) for value, where in folded.args))
-    return upright(_shortest(expr), probes)
+    forms = dict.fromkeys([expr] if probes is None else [expr, _with_plain_bases(expr, probes)])
+    return min((upright(_shortest(form), probes) for form in forms), key=ink)
 
 
 @lru_cache(maxsize=2048)
 def _shortest(expr: sp.Expr) -> sp.Expr:
     if expr.is_Atom:
         return expr
-    expr = _common_arguments(expr)
-    ways = (
-        (_factored,)
-        if expr.is_rational_function() and not expr.has(*_WHOLE, *_CONSTANTS)
-        else (_factored, _by_function, _squared)
+    expr = _common_arguments(_with_short_arguments(expr))
+    forms = [attempt(partial(_factored, expr), 12 * _CALLS if expr.has(Aggregate) else 4 * _CALLS)]
+    if forms[0] is not None and forms[0].has(sp.Add) and not expr.has(Aggregate) and _opaque(forms[0])[1]:
+        forms += [attempt(partial(way, forms[0]), _CALLS) for way in (_by_function, _by_symbol, _squared)]
+    return min((form for form in (*forms, expr) if form is not None), key=ink)
+
+
+def _with_short_arguments(expr: sp.Expr) -> sp.Expr:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return expr.func(*map(_with_short_arguments, expr.args))
+    return (
+        expr.func(*map(_shortest, expr.args)) if expr.is_Pow or isinstance(expr, (sp.exp, sp.log)) else expr
     )
-    forms = [attempt(partial(way, expr), _CALLS) for way in ways]
-    return min((form for form in (*forms, expr) if form is not None), key=length)
 
 
-def length(expr: sp.Basic) -> int:
-    """About as many symbols and signs as would be printed."""
-    if expr.is_Atom:
-        return 0 if expr == -1 else 1
-    return sum(map(length, expr.args)) + (2 if expr.is_Add else 3 if isinstance(expr, _WHOLE) else 0)
+def _with_plain_bases(expr: sp.Expr, probes: Probes) -> sp.Expr:
+    """(1 + p/(1 - p))^N as (1 - p)^(-N), so that it can cancel."""
+    split = {}
+    for power in expr.atoms(sp.Pow):
+        if power.exp.free_symbols and not power.base.is_Atom and not power.base.has(*_UNTESTABLE):
+            pairs = [
+                factor.as_base_exp()
+                for factor in sp.Mul.make_args(
+                    upright(attempt(partial(_factored, power.base), _CALLS) or power.base, probes)
+                )
+            ]
+            if all(_sign(base, probes) == 1 for base, _ in pairs):
+                split[power] = sp.Mul(*(base ** (k * power.exp) for base, k in pairs))
+    return expr.xreplace(split)
 
 
 def _common_arguments(expr: sp.Expr) -> sp.Expr:
@@ -72,34 +88,80 @@ def _polygamma(n: sp.Expr, z: sp.Expr, base: sp.Expr) -> sp.Expr:
 
 
 def _opaque(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
-    """`expr` as a ratio of polynomials, with symbols for its functions and roots, and the way back."""
-    roots = [p for p in expr.atoms(sp.Pow) if p.base.is_Add and not p.exp.is_Integer]
-    whole = [
-        f for f in expr.atoms(*_WHOLE) if not (isinstance(f, sp.exp) and f.args[0].is_Mul and length(f) < 9)
-    ]
-    units = {f: f for f in [*whole, *roots, *(c for c in _CONSTANTS if expr.has(c))]}
-    units |= {p: sp.sqrt(p.base) for p in roots if (2 * p.exp).is_Integer}
-    names = {
-        unit: sp.Dummy(positive=unit.is_positive)
-        for unit in sorted(set(units.values()), key=sp.default_sort_key)
-    }
-    plain = expr.xreplace({f: names[unit] ** (1 if f == unit else 2 * f.exp) for f, unit in units.items()})
-    return plain, {name: unit for unit, name in names.items() if plain.has(name)}
+    """`expr` as a ratio of polynomials, with symbols for its functions, roots and powers, and the way back."""
+    names: dict[sp.Expr, sp.Dummy] = {}
+
+    def named(unit: sp.Expr) -> sp.Expr:
+        return names.setdefault(unit, sp.Dummy())
+
+    def plain(part: sp.Expr) -> sp.Expr:
+        if part.is_Rational or part.is_Symbol:
+            return part
+        if part.is_Add or part.is_Mul:
+            return part.func(*map(plain, part.args))
+        if not (part.is_Pow or isinstance(part, sp.exp)):
+            return named(part)
+        # b^(n + k z) is b^n (b^z)^k, and a square root is a half-integer power's unit.
+        factors = []
+        for summand in sp.Add.make_args(part.exp):
+            number, rest = summand.as_coeff_Mul(rational=True)
+            if summand.is_Integer:
+                factors.append(plain(part.base) ** summand)
+            elif rest == 1 and number.q == 2:
+                factors.append(plain(part.base) ** (number - sp.S.Half) * named(sp.sqrt(part.base)))
+            else:
+                factors.append(named(part.base ** (rest / number.q)) ** number.p)
+        return sp.Mul(*factors)
+
+    return plain(expr), {name: unit for unit, name in names.items()}
+
+
+def _with_joined_powers(expr: sp.Expr) -> sp.Expr:
+    """exp(a) exp(b) as exp(a + b), and likewise for any other base."""
+
+    def joined(*factors: sp.Expr) -> sp.Expr:
+        powers: dict[sp.Expr, sp.Expr] = {}
+        for base, power in (factor.as_base_exp() for factor in factors):
+            powers[base] = powers.get(base, 0) + power
+        return sp.Mul(*(base**power for base, power in powers.items()))
+
+    return expr.replace(sp.Mul, joined)
 
 
 def _factored(expr: sp.Expr) -> sp.Expr:
+    """Through sparse polynomials, which stay fast on the long sums that moments make."""
     plain, back = _opaque(expr)
-    found = sp.factor(sp.cancel(plain) if plain.has(sp.exp) else plain).xreplace(back)
-    return _without_difference_of_squares(sp.powsimp(found, combine="exp") if found.has(sp.exp) else found)
+    if not plain.free_symbols:
+        return plain
+    try:
+        ratio = FracField(sorted(plain.free_symbols, key=sp.default_sort_key), sp.QQ).from_expr(plain)
+    except ZeroDivisionError:
+        return sp.zoo
+    factors = []
+    for polynomial, side in ((ratio.numer, 1), (ratio.denom, -1)):
+        number, pairs = polynomial.factor_list()
+        factors += [sp.QQ.to_sympy(number) ** side, *(base.as_expr() ** (side * k) for base, k in pairs)]
+    return _with_joined_powers(_without_difference_of_squares(sp.Mul(*factors)).xreplace(back))
 
 
 def _by_function(expr: sp.Expr) -> sp.Expr:
     plain, back = _opaque(expr)
-    groups: dict[sp.Expr, list[sp.Expr]] = {}
-    for part in sp.Add.make_args(sp.expand(plain, power_base=False)):
-        coefficient, function = part.as_independent(*back, sp.exp, as_Add=False)
-        groups.setdefault(function, []).append(coefficient)
-    return sp.Add(*(_factored((f * sp.Add(*group)).xreplace(back)) for f, group in groups.items()))
+    return _grouped(plain, list(back), back)
+
+
+def _by_symbol(expr: sp.Expr) -> sp.Expr:
+    plain, back = _opaque(expr)
+    return _grouped(plain, list(plain.free_symbols - back.keys()), back)
+
+
+def _grouped(plain: sp.Expr, symbols: list[sp.Expr], back: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """One factored term for each product of `symbols` in the numerator."""
+    above, below = plain.as_numer_denom()
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for part in sp.Add.make_args(sp.expand(above)):
+        key = part.as_independent(*symbols, as_Add=False)[1] if symbols else sp.S.One
+        groups[key] = groups.get(key, 0) + part
+    return sp.Add(*(_factored((group / below).xreplace(back)) for group in groups.values()))
 
 
 def _squared(expr: sp.Expr) -> sp.Expr:
@@ -131,29 +193,33 @@ def _without_difference_of_squares(product: sp.Expr) -> sp.Expr:
 
 
 def upright(expr: sp.Expr, probes: Probes | None) -> sp.Expr:
-    """p (1 - p) in place of -p (p - 1)."""
-    if (
-        probes is None
-        or expr.is_Atom
-        or isinstance(expr, (Aggregate, sp.Integral, sp.Sum, sp.Derivative, sp.Piecewise))
-    ):
+    """p (1 - p) in place of -p (p - 1). A minus sign that is left goes into a bracket of unknown sign."""
+    if probes is None or expr.is_Atom or isinstance(expr, (*_UNTESTABLE, sp.Piecewise)):
         return expr
     if not (expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)):
         return expr.func(*(upright(arg, probes) for arg in expr.args))
-    factors = []
+    factors, undecided = [], []
     for factor in sp.Mul.make_args(expr):
         base, power = factor.as_base_exp()
         if not (base.is_Add and power.is_Integer):
             factors.append(
-                factor
-                if base.is_Atom and power.is_Atom
-                else factor.func(*(upright(a, probes) for a in factor.args))
+                factor.func(*(upright(arg, probes) for arg in factor.args)) if factor.args else factor
             )
-            continue
-        testable = (
-            not base.has(Aggregate, sp.Derivative, sp.Integral, sp.Sum)
-            and base.free_symbols <= probes.points.keys()
-        )
-        sign = -1 if testable and not base.is_nonnegative and np.all(probes.values(base) < 0) else 1
-        factors += [sp.Integer(sign) ** power, upright(sign * base, probes) ** power]
+        elif (sign := _sign(base, probes)) is None and power.is_odd and not base.is_integer:
+            undecided.append((base, power))
+        else:
+            factors += [sp.Integer(sign or 1) ** power, upright((sign or 1) * base, probes) ** power]
+    for k, (base, power) in enumerate(undecided):
+        sign = -1 if k == 0 and sp.Mul(*factors).as_coeff_Mul()[0].is_negative else 1
+        factors += [sign, upright(sign * base, probes) ** power]
     return sp.Mul(*factors)
+
+
+def _sign(expr: sp.Expr, probes: Probes) -> int | None:
+    """The sign that `expr` has at all the probes."""
+    if expr.is_nonnegative:
+        return 1
+    if expr.has(*_UNTESTABLE) or not expr.free_symbols <= probes.points.keys():
+        return None
+    values = probes.values(expr)
+    return 1 if np.all(values > 0) else -1 if np.all(values < 0) else None

@@ -1,0 +1,340 @@
+"""How good an estimator is: its exact moments for any N, and Barlow's criteria."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import sympy as sp
+
+from symfit_ml.errors import ModelError
+from symfit_ml.fitting.display import Cell, Summarised, Summary
+from symfit_ml.likelihood.declarations import declare
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.statement import formula_in
+from symfit_ml.notation.printing import latex, text
+from symfit_ml.notation.rounding import Rounded
+from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
+from symfit_ml.symbolic.assessment import Assessment, conditions
+from symfit_ml.symbolic.cumulants import random_statistics
+from symfit_ml.symbolic.information import require_target
+from symfit_ml.symbolic.integration import attempt
+from symfit_ml.symbolic.moments import exact_covariance, readable
+from symfit_ml.symbolic.parent import is_unspecified, unspecified
+from symfit_ml.symbolic.solution import on_both_sides
+
+
+@dataclass(frozen=True, repr=False)
+class Estimator(Summarised):
+    """An estimator with its properties for any sample size, in the user's symbols.
+
+    A property is None where no exact form was found; `leading_bias` and `leading_variance` then give the
+    first order in 1/N.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> rate = Model("log(lam) - lam*t", data="t >= 0").estimator("1/mean(t)")
+    >>> rate.bias, rate.conditions, rate.consistent
+    (lam/(N - 1), (N > 2,), True)
+    >>> rate.unbiased_version
+    (N - 1)/(N*mean(t))
+    """
+
+    assessment: Assessment
+
+    def _public(self, expr: sp.Expr | None) -> sp.Expr | None:
+        return None if expr is None else self.assessment.likelihood.public(expr)
+
+    @property
+    def formula(self) -> sp.Expr:
+        """The estimator in terms of the sample; with a hat if it has no closed form."""
+        written = self.assessment.formula
+        return self._public(self.assessment.statistic if written is None else written)
+
+    @property
+    def target(self) -> sp.Expr:
+        return self._public(self.assessment.target)
+
+    @property
+    def expectation(self) -> sp.Expr | None:
+        found = self.assessment.mean
+        return None if found is None else self._public(found.value)
+
+    @property
+    def bias(self) -> sp.Expr | None:
+        return self._public(self.assessment.bias)
+
+    @property
+    def variance(self) -> sp.Expr | None:
+        found = self.assessment.variance
+        return None if found is None else self._public(found.value)
+
+    @property
+    def mse(self) -> sp.Expr | None:
+        """The mean squared error: the variance plus the squared bias."""
+        return self._public(self.assessment.mse)
+
+    @property
+    def bound(self) -> sp.Expr | None:
+        """The least variance of an estimator with this bias b: (1 + b')^2/I, or its matrix form."""
+        found = self.assessment.bound
+        return None if isinstance(found, str) else self._public(found)
+
+    @property
+    def efficiency(self) -> sp.Expr | None:
+        """`bound` over `variance`, which is at most 1."""
+        return self._public(self.assessment.efficiency)
+
+    @property
+    def consistent(self) -> bool | None:
+        return self.assessment.consistent
+
+    @property
+    def unbiased(self) -> bool | None:
+        if self.assessment.bias is not None:
+            return bool(self.assessment.bias == 0)
+        return False if self.leading_bias not in (None, 0) else None
+
+    @property
+    def efficient(self) -> bool | None:
+        """Whether the variance reaches the bound at every N."""
+        found = self.assessment.efficiency
+        return None if found is None else bool(found == 1)
+
+    @property
+    def conditions(self) -> tuple[sp.Rel, ...]:
+        """When the exact moments exist, such as N > 2."""
+        return self._conditions(self.assessment.mean, self.assessment.variance)
+
+    def _conditions(self, *moments: Any) -> tuple[sp.Rel, ...]:
+        likelihood = self.assessment.likelihood
+        return tuple(
+            on_both_sides(likelihood.public, c) for c in conditions(filter(None, moments), likelihood)
+        )
+
+    @property
+    def unbiased_version(self) -> sp.Expr | None:
+        """The estimator with its bias removed, where a known factor or shift does that."""
+        return self._public(self.assessment.unbiased_version)
+
+    @cached_property
+    def leading_bias(self) -> sp.Expr | None:
+        """The bias to order 1/N."""
+        found = self.assessment.leading
+        if found is None or found.expectation is None:
+            return None
+        return self._public(readable(found.expectation - self.assessment.target, self.assessment.likelihood))
+
+    @cached_property
+    def leading_variance(self) -> sp.Expr | None:
+        """The variance to order 1/N."""
+        found = self.assessment.leading
+        if found is None or found.variance is None:
+            return None
+        return self._public(readable(found.variance, self.assessment.likelihood))
+
+    def covariance(self, other: Any) -> sp.Expr | None:
+        """The exact covariance with another estimator or formula, on the same sample.
+
+        Examples
+        --------
+        >>> from symfit_ml import Model
+        >>> Model("-log(theta)", data="0 <= x <= theta").estimator("max(x)").covariance("min(x)")
+        theta**2/((N + 1)**2*(N + 2))
+        """
+        likelihood = self.assessment.likelihood
+        if isinstance(other, Estimator) and other.assessment.likelihood != likelihood:
+            raise ModelError(
+                "The two estimators belong to different models, so they share no sample. Pass the other's formula."
+            )
+        second = other.assessment.statistic if isinstance(other, Estimator) else _statistic(likelihood, other)
+        found = exact_covariance(self.assessment.statistic, second, likelihood)
+        return None if found is None else self._public(found.value)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a careful reader should know, in words."""
+        own, notes = self.assessment, []
+        missing = " or ".join(name for name in ("expectation", "variance") if getattr(self, name) is None)
+        if own.has_wild_mean and missing:
+            notes.append(
+                "It holds the mean of a quantity with no expectation, which does not settle as N grows."
+            )
+        elif missing:
+            instead = (
+                "sf.simulate estimates it"
+                if own.leading is None
+                else f"the leading order in 1/N is from {own.leading.method}"
+            )
+            notes.append(f"No exact {missing} was found; {instead}.")
+        if isinstance(own.bound, str) and not is_unspecified(own.likelihood):
+            notes.append(own.bound.split(" Use ")[0])
+        if own.consistent is not None and own.likelihood.covariates:
+            notes.append("The verdict on consistency takes the means of the covariates to settle as N grows.")
+        return tuple(notes)
+
+    def shown(self, expr: sp.Basic) -> Rounded:
+        """One of its formulas, as text and LaTeX."""
+        likelihood = self.assessment.likelihood
+        columns = tuple(map(likelihood.public, likelihood.columns))
+        return Rounded(text(expr, columns), latex(expr, columns, likelihood.size.name))
+
+    @property
+    def label(self) -> Rounded:
+        return self.shown(self._public(self.assessment.brief))
+
+    def properties(self) -> dict[str, list[Cell]]:
+        """Each property in words and formulas, with the leading order where there is no exact form."""
+        own, found = self.assessment, dict[str, list[Cell]]()
+        first, second = self._conditions(own.mean), self.conditions
+        for name, exact, holds in (
+            ("expectation", self.expectation, first),
+            ("bias", self.bias, first),
+            ("variance", self.variance, second),
+            ("mse", self.mse, second),
+        ):
+            if exact is not None:
+                found[name] = [
+                    self.shown(exact),
+                    *(cell for k, c in enumerate(holds) for cell in ("and" if k else "for", self.shown(c))),
+                ]
+            elif (leading := getattr(self, f"leading_{name}", None)) is not None:
+                found[name] = [self.shown(leading), "(to order 1/N)"]
+        for name, value in (("bound", self.bound), ("efficiency", self.efficiency)):
+            if value is not None:
+                found[name] = [self.shown(value)]
+        if self.unbiased is False and self.unbiased_version is not None:
+            found["unbiased version"] = [self.shown(self.unbiased_version)]
+        return found
+
+    def verdicts(self) -> dict[str, str]:
+        """Barlow's criteria: yes, no, asymptotically or unknown."""
+        own, words = self.assessment, {True: "yes", False: "no", None: "unknown"}
+        found = {name: words[getattr(self, name)] for name in ("consistent", "unbiased", "efficient")}
+        if self.unbiased is False and own.vanishes(own.likelihood.working(self.bias or self.leading_bias)):
+            found["unbiased"] = "asymptotically"
+        if isinstance(own.bound, str):
+            found["efficient"] = "no bound"
+        elif self.consistent is False:
+            found["efficient"] = "no"
+        elif not self.efficient and (own.efficiency is not None or self.leading_variance is not None):
+            ratio = (
+                own.bound / own.likelihood.working(self.leading_variance)
+                if own.efficiency is None
+                else own.efficiency
+            )
+            found["efficient"] = {True: "asymptotically", False: "no", None: found["efficient"]}[
+                own.vanishes(ratio - 1)
+            ]
+        return found
+
+    def summary(self) -> Summary:
+        title = [self.label, "as an estimator of", self.shown(self.target)]
+        verdict = "; ".join(f"{name}: {word}" for name, word in self.verdicts().items())
+        lines = [[f"{name}:", *cells] for name, cells in self.properties().items()]
+        return Summary([title, *lines, [verdict]], notes=self.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every property as text, ready for JSON."""
+        names = (
+            "formula",
+            "target",
+            "expectation",
+            "bias",
+            "variance",
+            "mse",
+            "bound",
+            "efficiency",
+            "unbiased_version",
+        )
+        names += tuple(f"leading_{name}" for name in ("bias", "variance") if getattr(self, name) is None)  # type: ignore[assignment]
+        formulas = {
+            name: None if (f := getattr(self, name)) is None else self.shown(f).text for name in names
+        }
+        return (
+            formulas
+            | self.verdicts()
+            | {"conditions": [self.shown(c).text for c in self.conditions], "notes": list(self.notes)}
+        )
+
+
+def assess(likelihood: Likelihood, formula: Any = None, target: Any = None) -> Estimator:
+    """The estimator `formula` of `target`; with no formula, the maximum-likelihood one."""
+    aim = None if target is None else formula_in(likelihood, target)
+    if aim is not None:
+        require_target(aim, likelihood)
+    only = likelihood.parameters[0] if len(likelihood.parameters) == 1 else None
+    if formula is None and aim is None and only is None:
+        names = [variable.name for variable in likelihood.params]
+        raise ModelError(
+            f'The model has the parameters {", ".join(names)}. Say which to estimate, as in target="{names[0]}".'
+        )
+    statistic = _statistic(likelihood, (only if aim is None else aim) if formula is None else formula)
+    draft = Assessment(likelihood, statistic, sp.S.Zero)
+    if aim is None:
+        aim = statistic.replace(Hat, lambda inner: inner) if draft.is_ml else only or _implied_target(draft)
+    return Estimator(Assessment(likelihood, statistic, aim))
+
+
+def _statistic(likelihood: Likelihood, formula: Any) -> sp.Expr:
+    """A function of the sample. One of the parameters alone stands for its ML estimate."""
+    expr, parameters = formula_in(likelihood, formula), likelihood.parameters
+    if not isinstance(expr, sp.Expr) or expr.has(CONST):
+        raise ModelError(
+            f'{text(expr)} is not an estimator. Give a formula in the sample, such as "mean({likelihood.data[0].name})".'
+        )
+    if loose := sorted(loose_symbols(expr).intersection(likelihood.columns), key=str):
+        raise ModelError(
+            f"In {text(expr)}, {loose[0]} stands outside any sum, so this is not one number for the sample. Use sum, mean, min, max or median."
+        )
+    unknown = [p for p in parameters if expr.replace(Hat, lambda _: sp.Dummy()).has(p)]
+    if (
+        unknown
+        and not expr.has(Hat)
+        and not random_statistics(expr, likelihood)
+        and not is_unspecified(likelihood)
+    ):
+        return expr.xreplace({p: Hat(p) for p in parameters})
+    if is_unspecified(likelihood) and (expr.has(Hat) or not random_statistics(expr, likelihood)):
+        raise ModelError(
+            f'With no model there is no ML estimator. Give a formula in the sample, such as "mean({likelihood.data[0].name})".'
+        )
+    return expr
+
+
+def _implied_target(draft: Assessment) -> sp.Expr:
+    """With no target named, what the statistic tends to."""
+    likelihood, limit = draft.likelihood, draft.limit
+    if limit is not None and limit.has(likelihood.size):
+        limit = attempt(partial(sp.limit, readable(limit, likelihood), likelihood.size, sp.oo))
+    if (
+        limit is None
+        or not limit.has(*likelihood.parameters)
+        or limit.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.Limit)
+    ):
+        raise ModelError(
+            f'Say what {text(draft.statistic)} estimates, as in target="{likelihood.params[0].name}".'
+        )
+    return readable(limit, likelihood)
+
+
+def estimator(formula: Any, target: Any = None, data: Any = "x") -> Estimator:
+    """An estimator's properties with no model at all, in the moments of an unspecified parent.
+
+    Parameters
+    ----------
+    target
+        A formula in the parent's mean ``mu``, variance ``V`` and central moments ``mu_3`` and ``mu_4``; with
+        two columns, ``mu_x``, ``V_x``, ``C_xy`` and so on. By default, what the estimator tends to.
+    data
+        The name of the column, or a list of up to three.
+
+    Examples
+    --------
+    >>> estimator("mean(x^2) - mean(x)^2").expectation
+    V*(N - 1)/N
+    """
+    columns = declare({"data": data, "covariates": (), "params": (), "known": ()}).ranges.assumed().of("data")
+    return assess(unspecified(columns), formula, target)

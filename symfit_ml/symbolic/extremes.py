@@ -1,0 +1,78 @@
+"""Expectations of statistics that hold the smallest or the largest observation.
+
+The smallest has the density N f (1 - F)^(N - 1). Given it, the other N - 1 observations are a sample from
+the parent cut off there, whose own means and largest value are treated like any other's.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood, Variable
+from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Minimum
+from symfit_ml.numeric.averages import average
+from symfit_ml.symbolic.cumulants import random_statistics, row_mean
+from symfit_ml.symbolic.expectation import per_event
+from symfit_ml.symbolic.integration import integral, logarithm
+from symfit_ml.symbolic.laws import derived
+from symfit_ml.symbolic.probes import Conditional, NoClosedForm, Probes, probes_of
+from symfit_ml.symbolic.tidying import tidy
+
+
+def extreme_mean(
+    expr: sp.Expr, likelihood: Likelihood, sample_mean: Callable[[sp.Expr, Likelihood], Conditional]
+) -> Conditional:
+    """E[expr], where `sample_mean` gives the expectation over the remaining observations."""
+    variable, *others = likelihood.data
+    if others or variable.integer or likelihood.covariates or not likelihood.complete:
+        raise NoClosedForm
+    likelihood, x, size = per_event(likelihood), variable.symbol, likelihood.size
+    expr = of_the_column(expr, likelihood)
+    kind = Minimum if expr.has(Minimum) else Maximum
+    edge = replace(variable, symbol=sp.Dummy("edge", **x.assumptions0))
+    m, rest = edge.symbol, sp.Dummy("n", integer=True, positive=True)
+    cut = replace(variable, low=m) if kind is Minimum else replace(variable, high=m)
+    probes = probes_of(replace(likelihood, known=(*likelihood.known, edge)))
+    beyond = logarithm(
+        _confirmed(tidy(integral(likelihood.term, sp.S.One, cut, probes), probes), likelihood, cut, probes)
+    )
+
+    given = {kind(x, [x]): m}
+    for statistic in random_statistics(expr, likelihood):
+        if isinstance(statistic, Mean):
+            given[statistic] = (statistic.summand.xreplace({x: m}) + rest * statistic) / (rest + 1)
+    expr = expr.xreplace(given).xreplace({size: rest + 1})
+    truncated = replace(
+        likelihood, term=likelihood.term - beyond, data=(cut,), known=(*likelihood.known, edge), size=rest
+    )
+    inner = sample_mean(expr, truncated)
+    term = likelihood.term.xreplace({x: m}) + sp.Add(*(rest * part for part in sp.Add.make_args(beyond)))
+    outer = row_mean(inner.value, replace(derived(likelihood, term, edge), size=rest))
+    positive = frozenset(c.xreplace({rest: size - 1}) for c in inner.positive | outer.positive)
+    return Conditional(outer.value.xreplace({rest: size - 1}), positive)
+
+
+def _confirmed(probability: sp.Expr, likelihood: Likelihood, cut: Variable, probes: Probes) -> sp.Expr:
+    rule = average(likelihood.term, [cut], probes.points)
+    if not np.allclose(probes.values(probability), np.exp(rule.log_total), rtol=1e-6, atol=1e-12):
+        raise NoClosedForm
+    return probability
+
+
+def of_the_column(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """min(g(x)) as g(min(x)) or g(max(x)), for each g that only rises or only falls."""
+    (variable,), probes = likelihood.data, probes_of(likelihood)
+    x, moved = variable.symbol, {}
+    for statistic in expr.atoms(Minimum, Maximum):
+        if statistic.summand.has(Aggregate):
+            raise NoClosedForm
+        if statistic.summand != x:
+            slope = statistic.summand.diff(x)
+            rule = average(likelihood.term, [variable], probes.points, (sp.sign(slope),))
+            if not (np.all(rule.means > 1 - 1e-9) or np.all(rule.means < 1e-9 - 1)):
+                raise NoClosedForm
+            lowest = isinstance(statistic, Minimum) == (rule.means[0, 0] > 0)
+            moved[statistic] = statistic.summand.xreplace({x: (Minimum if lowest else Maximum)(x, [x])})
+    return expr.xreplace(moved)
