@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +10,10 @@ import numpy as np
 from symfit_ml.errors import ModelError
 from symfit_ml.fitting.contours import Contour
 from symfit_ml.fitting.fit import Fit
-from symfit_ml.fitting.levels import Level, confidence_level, likelihood_drop, percent
+from symfit_ml.fitting.levels import Level, percent
 from symfit_ml.plot import style
 from symfit_ml.plot.legends import clear_legend
+from symfit_ml.plot.profiles import as_sigmas
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +55,7 @@ def contour(
     if a is None and b is None and len(free) == 2:
         a, b = free
     found = contours_of(fit, a, b, nsigma, cl)
-    path = fit.profile(a, nsigma=1.15 * _sigmas(found[-1].level)).path
+    path = fit.profile(a, nsigma=as_sigmas(1.3 * found[-1].drop, found[-1].level.ndof)).path
     ax = style.canvas(ax, (5.6, 4.4))
     draw_contours(ax, fit, found)
     if np.isfinite(found[0].ellipse).all():
@@ -69,12 +69,6 @@ def contour(
     ax.locator_params(nbins=7)
     clear_legend(ax, contour_remarks(found))
     return ax
-
-
-def _sigmas(level: Level) -> float:
-    """How many sigma a profile in one parameter needs to reach this drop, also with t and F thresholds."""
-    probability = confidence_level(level.drop, 1, level.ndof)
-    return math.sqrt(2 * likelihood_drop(min(probability, 1 - 1e-15)))
 
 
 def contours_of(fit: Fit, a: Any, b: Any, nsigma: Levels, cl: Levels) -> list[Contour]:

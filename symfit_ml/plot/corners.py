@@ -12,7 +12,7 @@ from symfit_ml.errors import ModelError
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.plot import style
 from symfit_ml.plot.contours import Levels, contour_remarks, contours_of, draw_contours
-from symfit_ml.plot.profiles import draw_profile, ordinate_of
+from symfit_ml.plot.profiles import draw_profile, ordinate_of, within_reach
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,11 +59,12 @@ def corner(
     pairs = {
         (i, j): contours_of(fit, names[j], names[i], nsigma, cl) for j, i in combinations(range(size), 2)
     }
-    profiles = [fit.profile(name, nsigma=2.5) for name in names]
+    reach = within_reach(fit, 2.5)
+    profiles = [fit.profile(name, reach) for name in names]
     side = 2 + 1.6 * size
     panels = style.divided(style.canvas(ax, (side, 0.92 * side)), [1] * size, [1] * size)
     for k, found in enumerate(profiles):
-        draw_profile(panels[k, k], fit, found, 2.5, ordinate_of(fit), headroom=0.08)
+        draw_profile(panels[k, k], fit, found, reach, ordinate_of(fit), headroom=0.08)
         panels[k, k].set_title(style.typeset(found.interval.estimate), fontsize="medium")
         panels[k, k].tick_params(labelleft=k == 0)
         panels[k, k].set_ylabel(panels[k, k].get_ylabel() if k == 0 else "")

@@ -114,9 +114,9 @@ def draw_data(ax: Axes, scene: Scene, point: Array, log: bool = False) -> None:
     x, y = scene.x, scene.y
     errors = np.zeros(len(x)) if scene.errors is None else np.nan_to_num(scene.errors)
     if len(x) > _MOST_BARS:
-        size = 2.5 if len(x) < 3000 else 1.0
-        ax.plot(x, y, ".", color="0.55", ms=size, mew=0, rasterized=True, zorder=0.9)
-        ax.plot([], [], ".", color="0.55", label="data")
+        size, shade = (4.0, "0.3") if len(x) < 1000 else (2.5 if len(x) <= 3000 else 1.0, "0.55")
+        ax.plot(x, y, ".", color=shade, ms=size, mew=0, rasterized=True, zorder=0.9)
+        ax.plot([], [], ".", color=shade, label="data")
     else:
         sides = None
         if scene.edges is not None and not scene.logarithmic:
@@ -153,8 +153,8 @@ def draw_model(ax: Axes, scene: Scene, point: Array, **look: Any) -> None:
         marks: dict[str, Any] = (
             {} if scene.joined else {"linestyle": "none", "marker": "_", "ms": 9, "mew": 1.6}
         )
-        look = {"color": style.BLUE, "lw": 1.6, "label": "fit"} | look | marks
-        ax.plot(scene.grid, scene.model(point), **look)
+        usual: dict[str, Any] = {"color": style.BLUE, "lw": 1.6, "label": "fit"}
+        ax.plot(scene.grid, scene.model(point), **(usual | look | marks))
 
 
 def _draw_pulls(top: Axes, ax: Axes, scene: Scene, point: Array) -> None:
@@ -165,7 +165,7 @@ def _draw_pulls(top: Axes, ax: Axes, scene: Scene, point: Array) -> None:
     ax.axhspan(-1, 1, color=style.PALE, lw=0, zorder=0)
     ax.axhline(0, color=style.GREY, lw=0.8)
     many = len(pulls) > _MOST_BARS
-    size = 3 if len(pulls) <= 40 else 2 if not many else 1
+    size = 3 if len(pulls) <= 40 else 2 if len(pulls) < 1000 else 1
     ax.plot(
         scene.x,
         pulls.clip(-reach, reach),

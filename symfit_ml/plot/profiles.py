@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from symfit_ml.fitting.fit import Fit
-from symfit_ml.fitting.levels import level_of, percent
+from symfit_ml.fitting.intervals import scatter_ndof
+from symfit_ml.fitting.levels import confidence_level, level_of, likelihood_drop, percent
 from symfit_ml.fitting.profiles import Profile
 from symfit_ml.plot import style
 from symfit_ml.plot.legends import legend
@@ -25,7 +26,7 @@ class Ordinate(NamedTuple):
 
 
 def profile(
-    fit: Fit, name: Any = None, ax: Axes | None = None, *, nsigma: float = 2.5, negative: bool = False
+    fit: Fit, name: Any = None, ax: Axes | None = None, *, nsigma: float | None = None, negative: bool = False
 ) -> Axes:
     r"""Draw ln L in one parameter, the others profiled, with its parabola and the one-sigma interval.
 
@@ -36,7 +37,7 @@ def profile(
     name
         The parameter. It may be left out if only one is free.
     nsigma
-        How far to go: to a drop of nsigma^2/2. Each whole number of sigma gets a line.
+        How far to go: to a drop of nsigma^2/2, by default with 2.5. Each whole sigma gets a line.
     negative
         Draw -ln L, with its minimum.
 
@@ -48,6 +49,7 @@ def profile(
     $\tau$
     """
     style.require(fit, Fit, "the fit itself, and the name of a parameter")
+    nsigma = within_reach(fit, 2.5) if nsigma is None else nsigma
     found = fit.profile(name, nsigma, points=121)
     ax, level, ordinate = style.canvas(ax), found.interval.level, ordinate_of(fit, negative)
     draw_profile(ax, fit, found, nsigma, ordinate)
@@ -67,6 +69,17 @@ def profile(
     ax.tick_params(right=False)
     legend(ax, loc="lower center" if ordinate.factor > 0 else "upper center", ncols=2)
     return ax
+
+
+def as_sigmas(drop: float, ndof: int | None) -> float:
+    """The `nsigma` at which a profile has dropped so far, also with Student's thresholds."""
+    return float(np.sqrt(2 * likelihood_drop(min(confidence_level(drop, 1, ndof), 1 - 1e-15))))
+
+
+def within_reach(fit: Fit, nsigma: float) -> float:
+    """Fewer sigma where Student's tails are so long that the one-sigma interval would be a sliver."""
+    ndof = scatter_ndof(fit)
+    return min(nsigma, as_sigmas(2 * nsigma**2 * level_of(1, None, 1, ndof)[0], ndof))
 
 
 def ordinate_of(fit: Fit, negative: bool = False) -> Ordinate:

@@ -44,7 +44,7 @@ def regression_scene(fit: Fit, likelihood: Likelihood, variable: Variable, again
     elif movers:
         x, x_label, whole = trend.at(fit.point, rows)[0], f"fitted {label}", False
     else:
-        x, x_label, whole = shown + 1.0, "row", True
+        x, x_label, whole = shown.astype(np.float64) + 1, "row", True
     weights = np.ones(len(shown)) if sample.weights is None else sample.weights[shown]
     scene = _points(trend, rows, weights, x, (x_label, label), whole)
     remarks = [f"1 row in {stride} is shown"] * (stride > 1) + ["the line is the median"] * trend.by_median

@@ -18,7 +18,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.plot import style
 from symfit_ml.plot.fits import data_columns, draw_data, draw_model, scene_of
 from symfit_ml.plot.legends import clear_legend, legend
-from symfit_ml.plot.profiles import draw_profile, ordinate_of
+from symfit_ml.plot.profiles import draw_profile, ordinate_of, within_reach
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,9 +51,11 @@ def sliders(
     if not len(fit.point):
         raise ModelError("Every parameter is fixed, so there is nothing to move. Fit again with fewer fixed.")
     scene = scene_of(fit, data_columns(fit, column)[0], against, bins)
-    profiles = [fit.profile(name, _NSIGMA, points=101) for name in fit.objective.box.names]
-    ax = Figure(figsize=(8.4, 3.5), layout="constrained").add_subplot() if ax is None else style.canvas(ax)
-    ((left, right),) = style.divided(ax, [1], [1.2, 1])
+    profiles = [fit.profile(name, within_reach(fit, _NSIGMA), points=101) for name in fit.objective.box.names]
+    # Fixed margins keep the frames still as the sliders move, and halve the time for each picture.
+    margins = {"left": 0.08, "right": 0.98, "bottom": 0.15, "top": 0.9}
+    ax = Figure(figsize=(8.8, 3.6)).subplots(gridspec_kw=margins) if ax is None else style.canvas(ax)
+    ((left, right),) = style.divided(ax, [1], [1.2, 1], wspace=0.22)
     draw_data(left, scene, fit.point)
     draw_model(left, scene, fit.point, label="best fit")
     draw_model(left, scene, fit.point, color=style.VERMILION, ls="--", label="at the sliders")
@@ -102,7 +104,9 @@ def _positions(found: Profile) -> dict[str, Any]:
 def _draw_likelihood(ax: Axes, fit: Fit, found: Profile, point: Array) -> None:
     """The profile, the cut through `point` along the same parameter, and the point on that cut."""
     ordinate, index = ordinate_of(fit), fit.position(found.name)
-    draw_profile(ax, fit, replace(found, parabola=np.nan * found.parabola), _NSIGMA, ordinate)
+    draw_profile(
+        ax, fit, replace(found, parabola=np.nan * found.parabola), within_reach(fit, _NSIGMA), ordinate
+    )
     points = np.tile(point, (len(found.grid) + 1, 1))
     points[1:, index] = found.grid
     drops = fit.peak.value - fit.objective.value(np.clip(points, *fit.objective.box.inner))

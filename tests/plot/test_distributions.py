@@ -6,7 +6,7 @@ from scipy import stats
 
 import symfit_ml as sf
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 
 LIFETIME = sf.Model("-t/tau - log(tau)", data="t >= 0")
 

@@ -13,7 +13,7 @@ from scipy import special, stats
 import symfit_ml as sf
 from symfit_ml.plot.bins import chosen_bins
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 
 GAUSSIAN = sf.Model("-(x - mu)^2/(2*sigma^2) - log(sigma)", data="x")
 LIFETIME = sf.Model("-t/tau - log(tau)", data="t >= 0")

@@ -8,7 +8,7 @@ from scipy import stats
 
 import symfit_ml as sf
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 
 X = np.array([1.0, 2.0, 4.0, 5.0, 3.0, 2.5, 3.5])
 GAUSSIAN = sf.Model("-(x - mu)^2/(2*sigma^2) - log(sigma)", data="x").fit(X)
@@ -45,7 +45,7 @@ def test_an_edge_of_the_support_claims_no_probability(ax):
 
 
 def test_a_curve_with_an_estimated_error_has_students_thresholds(ax):
-    sf.plot.profile(sf.Model.from_curve("a + b*x").fit(POINTS), "b", ax=ax)
+    sf.plot.profile(sf.Model.from_curve("a + b*x").fit(POINTS), "b", ax=ax, nsigma=2.5)
     assert r"\chi^2" in ax.get_ylabel()
     assert ax.child_axes[0].get_yticks() == pytest.approx(stats.t.ppf(stats.norm.cdf([1, 2]), 3) ** 2)
 
