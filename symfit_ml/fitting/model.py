@@ -245,6 +245,30 @@ class Model:
 
         return compare(self.likelihood, formulas, target)
 
+    def sufficient_statistics(self) -> tuple[sp.Expr, ...]:
+        """The statistics through which alone the sample bears on the parameters.
+
+        Examples
+        --------
+        >>> Model("-log(theta)", data="0 <= x <= theta").sufficient_statistics()
+        (max(x),)
+        """
+        from symfit_ml.symbolic.sufficiency import sufficient_statistics
+
+        return tuple(map(self.likelihood.public, sufficient_statistics(self.likelihood)))
+
+    def method_of_moments(self) -> dict[str, sp.Expr]:
+        """The estimators that match the sample's first moments to the model's.
+
+        Examples
+        --------
+        >>> Model("-log(theta)", data="0 <= x <= theta").method_of_moments()
+        {'theta': 2*mean(x)}
+        """
+        from symfit_ml.symbolic.sufficiency import method_of_moments
+
+        return {name: self.likelihood.public(f) for name, f in method_of_moments(self.likelihood).items()}
+
     def evaluate(self, formula: Any, sample: Any, at: Any = None, *, frequency: Any = None) -> Any:
         """A formula as a number, on this sample and with the parameters `at` these values.
 

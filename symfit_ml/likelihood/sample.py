@@ -1,5 +1,6 @@
 """A sample that has passed a model's checks."""
 
+import pickle
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample(Mapping[str, Any]):
     """Columns and constants by name.
 
@@ -31,7 +32,7 @@ class Sample(Mapping[str, Any]):
     constants: Mapping[str, float] = field(default_factory=dict)
     weights: Array | None = None
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    statistics: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    statistics: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -50,3 +51,23 @@ class Sample(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self.columns) + len(self.constants)
+
+    def __repr__(self) -> str:
+        arrays = {**self.columns, **({} if self.weights is None else {"frequency": self.weights})}
+        lines = [
+            f"{name}: {np.array2string(array, threshold=12, precision=4)}" for name, array in arrays.items()
+        ]
+        return "\n".join([*lines, *(f"{name} = {value}" for name, value in self.constants.items())])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A lambda does not pickle, but its values are a column, which is all that a fit needs of it.
+        kept = {name: f for name, f in self.functions.items() if name not in self.columns or _pickles(f)}
+        return vars(self) | {"functions": kept}
+
+
+def _pickles(function: Callable[..., Any]) -> bool:
+    try:
+        pickle.dumps(function)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True

@@ -21,6 +21,7 @@ from symfit_ml.numeric.arms import Rows
 from symfit_ml.numeric.averages import formulas_at, independent_parts, is_tractable, nesting
 from symfit_ml.numeric.compiling import compile_function
 from symfit_ml.numeric.envelope import Density, Envelope, envelope
+from symfit_ml.numeric.expected import _with_functions
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.structure import is_affine
@@ -132,9 +133,8 @@ class Sampler:
     @cached_property
     def _sources(self) -> tuple[list[_Source], tuple[sp.Expr, ...]]:
         likelihood, truth = self.likelihood, self.truth
-        given = {f: _numeric_function(f.name, truth.functions[f.name])(*f.args) for f in likelihood.functions}
         values = {likelihood.variables[name].symbol: np.atleast_1d(value) for name, value in truth.items()}
-        groups, formulas = _plan(likelihood.term.xreplace(given), likelihood.data)
+        groups, formulas = _plan(_with_functions(likelihood, truth), likelihood.data)
         return [_Source.of(group, values) for group in groups], formulas
 
 
@@ -142,11 +142,6 @@ def _called(function: Callable[..., Any], *arguments: Any) -> Array:
     arrays = np.broadcast_arrays(*arguments)
     values = np.asarray(function(*(array.ravel() for array in arrays)), float)
     return np.broadcast_to(values, arrays[0].size).reshape(arrays[0].shape)
-
-
-def _numeric_function(name: str, function: Callable[..., Any]) -> Any:
-    """The user's callable as a SymPy function that the compiler can evaluate."""
-    return type(name, (sp.Function,), {"numeric": staticmethod(lambda *x: _called(function, *x))})
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int
             sharp & (points <= low), box.low, np.where(sharp & (points >= high), box.high, points)
         )
         boundary = sharp.any(axis=1)
-    covariance = _covariances(hessian, sharp)
+    covariance = covariances(hessian, sharp)
     done &= (sharp | (covariance.diagonal(0, 1, 2) > 0)).all(axis=1) & (np.asarray(sample.size) > 0)
     if objective.concave or (solution is not None and solution.unique) or _is_full_family(design):
         unsearched = np.zeros(toys, bool)
@@ -146,7 +146,7 @@ def _statistics_count(likelihood: Likelihood) -> int | None:
     return sum(statistic != 1 and factor.has(*parameters) for statistic, factor in parts.items())
 
 
-def _covariances(hessian: Array, sharp: Mask) -> Array:
+def covariances(hessian: Array, sharp: Mask) -> Array:
     """The inverse of minus each Hessian, and nan for the parameters where curvature means nothing."""
     meaningless, identity = sharp[:, :, None] | sharp[:, None, :], np.eye(sharp.shape[1])
     information = np.where(meaningless, identity, -hessian)

@@ -69,6 +69,14 @@ class Design:
         return self.likelihood.expected_size is not None and self.model.likelihood.expected_size is None
 
     @property
+    def constrained(self) -> bool:
+        """Whether a term that counts once holds a parameter, besides that of an extended likelihood."""
+        likelihood = self.likelihood
+        return bool(
+            sp.expand_mul(likelihood.once + (likelihood.expected_size or 0)).has(*likelihood.parameters)
+        )
+
+    @property
     def point(self) -> Array:
         return np.array(list(self.truth.values()))
 
@@ -119,7 +127,7 @@ class Design:
         known = {variable.name: sample[variable.name] for variable in self.model.likelihood.known}
         histogram = (self._counts(sample), self.edges)
         return self.model.fit_histogram(
-            histogram, self.method, known=known | dict(sample.functions), **options
+            histogram, self.method, known=known | dict(self.sampler.truth.functions), **options
         )
 
     def scatter(self, sample: Sample, points: Array) -> Array:

@@ -1,7 +1,6 @@
 """What theory says a study should find: the bound, and the bias and variance of the estimator."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,9 +9,18 @@ import sympy as sp
 
 from symfit_ml.errors import SymfitMLError
 from symfit_ml.likelihood.sample import Array, Sample
+from symfit_ml.numeric.averages import Point, average, is_tractable
+from symfit_ml.numeric.compiling import compile_derivatives
+from symfit_ml.numeric.expected import _with_functions, conditions
 from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.sampling import toy
+from symfit_ml.numeric.structure import kinked_parameters
+from symfit_ml.studies.batches import covariances
 from symfit_ml.studies.design import Design
+from symfit_ml.symbolic.solving import closed_form
+
+_MOST_SETTINGS = 5000  # Distinct rows of covariates, each of which needs its own integral.
 
 
 class Prediction(NamedTuple):
@@ -26,62 +34,95 @@ class Prediction(NamedTuple):
 
 def bounds(design: Design) -> dict[str, float]:
     """g^T I^-1 g for each estimated quantity with gradient g, from the information in unbinned samples."""
-    from symfit_ml.symbolic.information import information_at
-
     likelihood, truth = design.likelihood, design.sampler.truth.constants
-    try:
-        information = information_at(likelihood, _typical(design), truth)
-    except SymfitMLError:
-        return dict.fromkeys(design.truth, math.nan)
     if design.target is None:
         # The total inside a histogram is a share of the sample's; every other ratio is 1.
         slopes = np.diag([value / truth[name] if value else 1.0 for name, value in design.truth.items()])
     else:
         at = {likelihood.size.name: design.sampler.size, **truth}
         slopes = np.array([[evaluate(design.target.diff(p), Sample({}), at) for p in likelihood.parameters]])
-    return dict(zip(design.truth, _quadratic_form(information, slopes).tolist(), strict=True))
+    return dict(
+        zip(design.truth, (slopes @ _inverse_information(design) * slopes).sum(axis=1).tolist(), strict=True)
+    )
 
 
-def _quadratic_form(information: Array, slopes: Array) -> Array:
+def predictions(design: Design) -> dict[str, Prediction]:
+    """The estimators' moments at the truth. There are none for histograms or for a callable."""
+    likelihood, truth, formula = design.likelihood, design.sampler.truth, design.estimator
+    misfixed = any(truth[name] != value for name, value in design.fixed.items())
+    if design.edges is not None or misfixed or not (formula is None or isinstance(formula, sp.Basic)):
+        return dict.fromkeys(design.truth, Prediction())
+    if formula is None and closed_form(likelihood) is None:
+        inverse = _inverse_information(design)
+        found = map(Prediction, _cox_snell(design, inverse).tolist(), inverse.diagonal().tolist())
+        return dict(zip(design.truth, found, strict=True))
+    targets = likelihood.parameters if formula is None else [design.target]
+    return {name: _symbolic(design, target) for name, target in zip(design.truth, targets, strict=True)}
+
+
+def _symbolic(design: Design, target: sp.Expr) -> Prediction:
+    from symfit_ml.fitting.estimators import assess
+
+    likelihood, sample = design.likelihood, _typical(design)
+    at = {likelihood.size.name: design.sampler.size, **sample.constants}
+
+    def number(expr: sp.Expr | None) -> float:
+        return math.nan if expr is None else float(evaluate(likelihood.working(expr), sample, at))
+
+    try:
+        estimator = assess(likelihood, design.estimator, target)
+        if not all(c.func(number(c.lhs), number(c.rhs)) for c in estimator.conditions):
+            return Prediction()
+        bias, variance = estimator.bias, estimator.variance
+        return Prediction(
+            number(estimator.leading_bias if bias is None else bias),
+            number(estimator.leading_variance if variance is None else variance),
+            bias is not None,
+            variance is not None,
+        )
+    except SymfitMLError:
+        return Prediction()
+
+
+def _cox_snell(design: Design, inverse: Array) -> Array:
+    """The bias of a fit to order 1/N, by quadrature.
+
+    With K the inverse information, and g and H the derivatives of one row's ln P, Bartlett's identities
+    turn Cox and Snell's formula into -K sum_i E[g (tr(K H) + g^T K g)]/2, with no third derivative.
+    """
+    likelihood, sample = design.likelihood, _typical(design)
+    parameters, (point, counts) = likelihood.parameters, conditions(likelihood, sample, {})
+    regular = np.isfinite(inverse).all() and not (kinked_parameters(likelihood) or design.constrained)
+    if not (
+        regular and is_tractable(likelihood.data) and len(counts) ** len(likelihood.data) <= _MOST_SETTINGS
+    ):
+        return np.full(len(parameters), np.nan)
+    term = with_quadrature(_with_functions(likelihood, sample))
+
+    def factors(here: Point) -> Array:
+        others = tuple(symbol for symbol in here if symbol not in parameters)
+        _, g, h = compile_derivatives(term, parameters, others)(*(here[s] for s in parameters + others))
+        return np.asarray(g.T * ((h * inverse).sum(axis=(1, 2)) + (g @ inverse * g).sum(axis=1)))
+
+    rule = average(term, likelihood.data, point, factors)
+    bias = -inverse @ rule.means @ counts * design.sampler.size / (2 * counts.sum())
+    # What cancels to the accuracy of the quadrature is zero by symmetry.
+    return np.where(np.abs(bias) < 1e-8 * np.sqrt(inverse.diagonal()), 0.0, bias)
+
+
+def _inverse_information(design: Design) -> Array:
+    """nan where the information does not exist, or has no inverse."""
+    from symfit_ml.symbolic.information import information_at
+
+    try:
+        information = information_at(design.likelihood, _typical(design), design.sampler.truth.constants)
+    except SymfitMLError:
+        return np.full((len(design.likelihood.params),) * 2, np.nan)
     with np.errstate(all="ignore"):
-        units = np.sqrt(information.diagonal())
-        scaled, slopes = information / np.outer(units, units), slopes / units
-    if not np.isfinite(scaled).all() or np.linalg.eigvalsh(scaled)[0] < 1e-14:
-        return np.full(len(slopes), np.nan)
-    return np.asarray((slopes * np.linalg.solve(scaled, slopes.T).T).sum(axis=1))
+        return covariances(-information[None], np.zeros((1, len(information)), bool))[0]
 
 
 def _typical(design: Design) -> Sample:
     """A sample with the covariates and the size of the toys, where the data's values do not matter."""
     one = toy(replace(design.draw(0, 1), weights=None), 0)
     return replace(one, constants={**one.constants, **design.sampler.truth.constants})
-
-
-def predictions(design: Design) -> dict[str, Prediction]:
-    """The estimators' symbolic moments at the truth. There are none for histograms or for a callable."""
-    from symfit_ml.fitting.estimators import assess
-
-    likelihood, truth, formula = design.likelihood, design.sampler.truth, design.estimator
-    found = dict.fromkeys(design.truth, Prediction())
-    misfixed = any(truth[name] != value for name, value in design.fixed.items())
-    if design.edges is not None or misfixed or not (formula is None or isinstance(formula, sp.Basic)):
-        return found
-    sample, at = _typical(design), {likelihood.size.name: design.sampler.size, **truth.constants}
-
-    def number(expr: sp.Expr | None) -> float:
-        return math.nan if expr is None else float(evaluate(likelihood.working(expr), sample, at))
-
-    for name, target in zip(
-        found, likelihood.parameters if formula is None else [design.target], strict=True
-    ):
-        with suppress(SymfitMLError):  # The table then has no prediction for this quantity.
-            estimator = assess(likelihood, formula, target)
-            exist = all(c.func(number(c.lhs), number(c.rhs)) for c in estimator.conditions)
-            bias, variance = (estimator.bias, estimator.variance) if exist else (None, None)
-            found[name] = Prediction(
-                number(estimator.leading_bias if bias is None and exist else bias),
-                number(estimator.leading_variance if variance is None and exist else variance),
-                bias is not None,
-                variance is not None,
-            )
-    return found

@@ -110,7 +110,7 @@ def _level_notes(study: Study) -> list[str]:
         notes.append(f"Coverage is of the intervals within a drop of {design.drop:.3g} in ln L, {nominal}.")
     if design.edges is not None:
         notes.append("The bound is that of the unbinned sample, so the ratio includes what binning loses.")
-    if sp.expand_mul(likelihood.once + (likelihood.expected_size or 0)).has(*likelihood.parameters):
+    if design.constrained:
         notes.append(
             "Constraint terms keep their given values in every toy, so a constrained parameter scatters less "
             "than its errors say."

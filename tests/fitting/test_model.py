@@ -77,7 +77,7 @@ def fits_of_every_kind():
     return [
         GAUSSIAN.fit(DRAWS, fixed={"s": 3}),
         GAUSSIAN.fit_histogram(np.histogram(DRAWS)),
-        fraction.fit({"x": DRAWS, "S": stats.gamma(6).pdf, "B": stats.expon(0, 6).pdf}),
+        fraction.fit({"x": DRAWS, "S": stats.gamma(6).pdf, "B": lambda x: np.exp(-x / 6) / 6}),
         numeric.fit(DRAWS),
         sf.Model.from_curve("a exp(-x/b)").fit({"x": [0, 1, 2, 3], "y": [8, 4.1, 1.9, 1]}),
     ]

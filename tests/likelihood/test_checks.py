@@ -98,6 +98,10 @@ def test_one_number_stands_for_a_covariate_and_a_constant_column_for_a_constant(
     assert checked(KNOWN_WIDTH, pd.DataFrame({"x": [1, 2], "s": 0.5})).constants == {"s": 0.5}
 
 
+def test_a_sample_shows_its_entries():
+    assert str(checked(KNOWN_WIDTH, {"x": [1, 2.5], "s": 3})) == "x: [1.  2.5]\ns = 3.0"
+
+
 def test_a_frequency_table_counts_its_rows():
     table = {"r": [0, 1, 2, 9], "days": [3, 0, 2, 0]}
     for sample in (checked(POISSON, table, "days"), checked(POISSON, table["r"], table["days"])):

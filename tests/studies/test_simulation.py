@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import symfit_ml as sf
 
@@ -111,6 +111,13 @@ def test_figures_stand_beside_their_predictions():
     cauchy = sf.simulate(CAUCHY, {"m": 0}, n=200, toys=50, seed=1)
     assert cauchy.predicted["m"] == pytest.approx((0, 2 / 200, False, False))
     assert "leading order" in str(cauchy)
+
+
+def test_the_predicted_bias_without_a_closed_form_is_the_textbooks():
+    # For the Weibull shape it is 18 (pi^2 - 2 zeta(3)) k/(pi^4 N).
+    weibull = sf.Model("ln(k/s) + (k - 1) ln(x/s) - (x/s)^k", "x > 0")
+    study = sf.simulate(weibull, {"k": 2, "s": 5}, n=100, toys=10, seed=1)
+    assert study.predicted["k"].bias == pytest.approx(18 * (np.pi**2 - 2 * special.zeta(3)) / np.pi**4 / 50)
 
 
 def test_monte_carlo_errors_are_the_scatter_between_studies():
