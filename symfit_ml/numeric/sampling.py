@@ -21,7 +21,7 @@ from symfit_ml.numeric.arms import Rows
 from symfit_ml.numeric.averages import formulas_at, independent_parts, is_tractable, nesting
 from symfit_ml.numeric.compiling import compile_function
 from symfit_ml.numeric.envelope import Density, Envelope, envelope
-from symfit_ml.numeric.expected import _with_functions
+from symfit_ml.numeric.expected import with_functions
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.structure import is_affine
@@ -134,7 +134,7 @@ class Sampler:
     def _sources(self) -> tuple[list[_Source], tuple[sp.Expr, ...]]:
         likelihood, truth = self.likelihood, self.truth
         values = {likelihood.variables[name].symbol: np.atleast_1d(value) for name, value in truth.items()}
-        groups, formulas = _plan(_with_functions(likelihood, truth), likelihood.data)
+        groups, formulas = _plan(with_functions(likelihood, truth), likelihood.data)
         return [_Source.of(group, values) for group in groups], formulas
 
 

@@ -11,7 +11,7 @@ from symfit_ml.errors import SymfitMLError
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.averages import Point, average, is_tractable
 from symfit_ml.numeric.compiling import compile_derivatives
-from symfit_ml.numeric.expected import _with_functions, conditions
+from symfit_ml.numeric.expected import conditions, with_functions
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.sampling import toy
@@ -97,7 +97,7 @@ def _cox_snell(design: Design, inverse: Array) -> Array:
         regular and is_tractable(likelihood.data) and len(counts) ** len(likelihood.data) <= _MOST_SETTINGS
     ):
         return np.full(len(parameters), np.nan)
-    term = with_quadrature(_with_functions(likelihood, sample))
+    term = with_quadrature(with_functions(likelihood, sample))
 
     def factors(here: Point) -> Array:
         others = tuple(symbol for symbol in here if symbol not in parameters)
@@ -119,7 +119,7 @@ def _inverse_information(design: Design) -> Array:
     except SymfitMLError:
         return np.full((len(design.likelihood.params),) * 2, np.nan)
     with np.errstate(all="ignore"):
-        return covariances(-information[None], np.zeros((1, len(information)), bool))[0]
+        return np.asarray(covariances(-information[None], np.zeros((1, len(information)), bool))[0])
 
 
 def _typical(design: Design) -> Sample:
