@@ -58,6 +58,11 @@ def differentiated(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
         return None
     if subscript is not None:
         value = reader.value(head.children[1] if fence_of(head) in (".", "|") else head)
+        if value.is_Matrix and fence_of(head) in ("(", "["):
+            entry = reader.entry(subscript)
+            return reader.scripted(
+                value[entry[0], entry[-1]], [s for s in scripts_of(factor) if s is not subscript]
+            )
         return called(reader, value, scripts_of(factor), [])
     primed = any(kind_of(script) == "PRIME" for script in scripts_of(factor))
     return called(reader, reader.value(head), scripts_of(factor), row) if primed else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symfit_ml.checking.beliefs import Belief
-from symfit_ml.checking.links import Link, Reading, has_loglik, mixes_hats
+from symfit_ml.checking.links import Link, Reading, has_loglik, likelihoods_in, mixes_hats
 from symfit_ml.checking.precise import Number, Trial, Undefined, arithmetic
 from symfit_ml.checking.quantities import PLUS_MINUS, Undecidable
 from symfit_ml.checking.trials import extreme_trials, free_trials
@@ -46,6 +46,8 @@ class Test:
     def explicit(self, side: sp.Expr) -> sp.Expr:
         reading = self.reading
         marks = {CONST: sp.Integer(reading.comparison == "ratio"), PLUS_MINUS: sp.Integer(reading.sign)}
+        if reading.at_estimate and 0 in self.link.sides:  # dL/da = 0 says no more than d ln L/da = 0
+            marks |= dict.fromkeys(likelihoods_in(side), sp.S.One)
         value = self.belief.explicit(side.xreplace(marks), reading.sense)
         return value.xreplace(self.belief.lexicon.hats) if reading.at_estimate else value
 
@@ -148,7 +150,7 @@ class Test:
         tolerance = _LEADING if self.reading.leading else _BY_QUADRATURE if rough else _EXACT
         # Beside a zero, or where ln L is of order N and the rest of order 1, the difference itself counts.
         of_loglik = has_loglik(self.link) and not self.link.sides.has(sp.exp)
-        if self.link.sides.has(sp.exp(self.belief.lexicon.loglik())) and not self.reading.at_estimate:
+        if likelihoods_in(self.link.sides) and not (self.reading.at_estimate and 0 in self.link.sides):
             return bool(abs(a - b) <= tolerance * max(abs(a), abs(b)))  # L is tiny, but not zero
         if 0 in both or (self.is_expansion and of_loglik):
             return bool(abs(a - b) <= tolerance)

@@ -120,6 +120,11 @@ def has_loglik(link: Link) -> bool:
     return any(isinstance(q, LogLik) and not q.order for q in outermost(link.sides))
 
 
+def likelihoods_in(expr: sp.Basic) -> list[sp.Expr]:
+    """L and its powers, as opposed to ln L."""
+    return [factor for factor in expr.atoms(sp.exp) if factor.has(LogLik)]
+
+
 def mixes_hats(link: Link, lexicon: Lexicon) -> bool:
     """Whether one side holds both a parameter and its estimate, which it must then tell apart."""
     written = (_without_moments(side, lexicon) for side in link.sides)
@@ -142,7 +147,7 @@ def _may_hold_at_estimate(link: Link, lexicon: Lexicon) -> bool:
             any(isinstance(q, Covariance) for q in own) and (curvature or link.chain.informal)
         )
     if 0 in link.sides:
-        return orders <= {1} or link.relation not in ("eq", "approx")
+        return max(orders, default=1) == 1 or link.relation not in ("eq", "approx")
     return any(isinstance(q, Covariance) for q in named) or not any(map(lexicon.bare, named))
 
 
@@ -166,7 +171,7 @@ def states_bound(link: Link, lexicon: Lexicon) -> bool:
 
 def _comparisons(link: Link, lexicon: Lexicon) -> list[Comparison]:
     of_loglik = has_loglik(link)
-    as_product = any(f.has(LogLik) for f in link.sides.atoms(sp.exp))
+    as_product = bool(likelihoods_in(link.sides))
     if link.relation == "propto":
         return ["ratio", "offset"] if of_loglik and not as_product else ["ratio"]
     if link.relation not in ("eq", "approx", "to"):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from symfit_ml.checking.reader import Reader
 
 LOGLIKS = ("ell", "l", "ll", "LL", "loglik")
-_LIKELIHOODS = ("L", "ℒ")
+_LIKELIHOODS = ("L", "mathcalL")
 _NEGATIVE = ("NLL", "nll")
 _DENSITIES = ("P", "p", "f", "Pr", "pdf")
 WORDS = (*LOGLIKS, *_LIKELIHOODS, *_NEGATIVE, *_DENSITIES, "chi", "χ", "chi2", "χ2")

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from symfit_ml.checking.reader import Reader
 
 _SPELLINGS = {
-    "expectation": "E 𝔼",
+    "expectation": "E mathbbE",
     "covariance": "V Var var Cov cov",
     "deviation": "sd SD std se SE",
     "correlation": "corr Corr",
@@ -40,7 +40,7 @@ _SPELLINGS = {
     "bound": "MVB mvb CRLB",
 }
 MOMENTS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
-WORDS = (*MOMENTS, "I", "ℐ", "sigma", "b")
+WORDS = (*MOMENTS, "I", "mathcalI", "sigma", "b")
 
 
 def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
@@ -51,7 +51,7 @@ def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
     if not reader.is_free(name):
         return None
     is_bessel = subscript.isdigit() and reader.lexicon.likelihood.term.has(sp.besseli)
-    if name == "ℐ" or (name == "I" and not is_bessel):
+    if name == "mathcalI" or (name == "I" and not is_bessel):
         return _information(reader, factor, row)
     if name == "b" and not subscript and has_point(row):
         return _moment(reader, "bias", factor, row)
@@ -104,7 +104,7 @@ def _moment(reader: Reader, kind: str, factor: Node, row: Row) -> sp.Expr:
             scripts + scripts_of(group),
         )
     elif subscript is not None and kind != "expectation":
-        values = [hats[k] for k in _entry(reader, subscript)]
+        values = [hats[k] for k in reader.entry(subscript)]
     elif row and kind_of(row[0]) != "OPERATOR" and name_of(factor) != "V":
         values = [bare_argument(reader, row)]
     else:
@@ -143,29 +143,13 @@ def _moment_of(reader: Reader, kind: str, first: sp.Expr, second: sp.Expr, node:
     return bias if kind == "bias" else covariance + bias**2
 
 
-def _entry(reader: Reader, subscript: Any) -> list[int]:
-    """The parameters that a subscript such as μσ or 12 names."""
-    count, digits = len(reader.lexicon.parameters), flattened(subscript).replace(",", "")
-    if len(digits) == 2 and all(digit in "123456789"[:count] for digit in digits):
-        return [int(digit) - 1 for digit in digits]
-    rows = [reader.row_of(item) for item in reader.inside(subscript).children[::2]]
-    values = [reader.value(head_of(factor)).xreplace(reader.lexicon.unhats) for row in rows for factor in row]
-    if (
-        not 0 < len(values) < 3
-        or not set(values) <= set(reader.lexicon.parameters)
-        or any(scripts_of(f) for row in rows for f in row)
-    ):
-        raise reader.error("This subscript should name one or two parameters.", subscript)
-    return [reader.lexicon.parameters.index(value) for value in values]
-
-
 def _information(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     lexicon, subscript = reader.lexicon, subscript_of(factor)
     matrix, scripts = lexicon.information(), [s for s in scripts_of(factor) if kind_of(s) != "SUBSCRIPT"]
     if flattened(subscript or "") in ("1", "n", "N"):
         matrix, subscript = matrix / (reader.names.size if flattened(subscript or "") == "1" else 1), None
     if subscript is not None:
-        entry = _entry(reader, subscript)
+        entry = reader.entry(subscript)
         return called(reader, matrix[entry[0], entry[-1]], scripts, row if has_point(row) else [])
     if not (row and fence_of(row[0]) in ("(", "[")):
         return reader.scripted(matrix if matrix.rows > 1 else matrix[0], scripts)

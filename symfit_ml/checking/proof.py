@@ -49,9 +49,7 @@ def _proof(test: Test) -> bool:
 
 def _reduced(expr: sp.Expr, test: Test) -> sp.Expr:
     """One rational function of the simplest means and logarithms. Both sides were seen to be real."""
-    expr = normal_form(
-        sp.expand_log(expr.replace(sp.log, lambda z: sp.log(sp.factor_terms(z))), force=True),
-        test.belief.likelihood,
-    )
-    plain, back = masked(expr)
+    expr = expr.replace(sp.loggamma, lambda z: sp.log(sp.gamma(z)))
+    expr = expr.replace(sp.log, lambda z: sp.log(sp.factor_terms(z)))
+    plain, back = masked(normal_form(sp.expand_log(expr, force=True), test.belief.likelihood))
     return sp.cancel(sp.expand_log(sp.expand_func(plain), force=True)).xreplace(back)

@@ -51,7 +51,7 @@ class Reader(Meaning):
         super().__init__(source, names_of(lexicon.likelihood))
         self.lexicon, self.abbreviations = lexicon, abbreviations
         self.informal = False
-        self.has_matrix = "matrix}" in source.text
+        self.has_matrix = "matrix}" in source.text or "[[" in source.text
 
     def words(self) -> Collection[str]:
         return (
@@ -130,6 +130,13 @@ class Reader(Meaning):
     def read_group(self, node: Node) -> Any:
         if fence_of(node) in (r"\langle", "<"):
             return moment_words.expectation(self, self.value(node.children[1]))
+        rows = [factors_of(item) for item in items_of(node)]
+        if (
+            fence_of(node) == "["
+            and len(rows) > 1
+            and all(len(r) == 1 and fence_of(r[0]) == "[" for r in rows)
+        ):
+            return sp.ImmutableMatrix([self.values(items_of(head_of(row[0]))) for row in rows])
         return super().read_group(node)
 
     def is_per_row(self, value: sp.Expr) -> bool:
@@ -168,6 +175,21 @@ class Reader(Meaning):
 
     def row_of(self, node: Node) -> Row:
         return factors_of(node) or [Tree("factor", [node])]
+
+    def entry(self, subscript: Token) -> list[int]:
+        """The parameters that a subscript such as μσ or 12 names."""
+        count, digits = len(self.lexicon.parameters), flattened(subscript).replace(",", "")
+        if len(digits) == 2 and all(digit in "123456789"[:count] for digit in digits):
+            return [int(digit) - 1 for digit in digits]
+        rows = [self.row_of(item) for item in self.inside(subscript).children[::2]]
+        values = [self.value(head_of(factor)).xreplace(self.lexicon.unhats) for row in rows for factor in row]
+        if (
+            not 0 < len(values) < 3
+            or not set(values) <= set(self.lexicon.parameters)
+            or any(scripts_of(f) for row in rows for f in row)
+        ):
+            raise self.error("This subscript should name one or two parameters.", subscript)
+        return [self.lexicon.parameters.index(value) for value in values]
 
     def is_free(self, name: str) -> bool:
         """Whether neither the model nor an earlier line has taken a name."""

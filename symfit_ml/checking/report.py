@@ -157,7 +157,9 @@ class Report:
         if open_lines:
             parts.append(f"Line{'s' * (len(open_lines) > 1)} {', '.join(open_lines)} could not be checked.")
         if not self.estimated:
-            return " ".join([*parts, "No estimator is reached."])
+            return " ".join(
+                [*parts, "No estimator is stated." if self.passed else "No estimator is reached."]
+            )
         which = "estimators of {} are" if len(self.estimated) > 1 else "estimator of {} is"
         only = "The" if self.reached_estimator else "Only the"
         return " ".join([*parts, f"{only} {which.format(', '.join(self.estimated))} reached."])

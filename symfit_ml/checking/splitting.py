@@ -13,7 +13,7 @@ _ASIDES = re.compile(
     r"|(?:\s{2,}|\\q?quad\s*)\(\d{1,3}\)\s*$|(?<!\\)[#%].*"
     rf"|\(\s*{_INDEX_RANGE}\s*\)|{_INDEX_RANGE}|\\forall\s*[ijk]\b"
     r"|\(?\s*[nN]\s*(?:\\to|\\rightarrow|->)\s*(?:\\infty|inf|oo)\s*\)?"
-    r"|\(\s*\\text\{[^{}]*\}\s*\)|\\(?:checkmark|square|blacksquare|qed|qedhere)\b|(?<![\d.])\.(?![\d.])(?=[\s$]*$)"
+    r"|\(\s*\\text\{[^{}]*\}\s*\)|\\(?:checkmark|square|blacksquare|qed|qedhere)\b|(?<!\.)\.(?![\d.])(?=[\s$]*$)"
 )
 _MARK = re.compile(
     r"(?P<arrow>\\(?:Rightarrow|Longrightarrow|implies|iff|Leftrightarrow|Longleftrightarrow|therefore|leadsto)"

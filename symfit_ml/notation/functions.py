@@ -31,6 +31,7 @@ _OF_ONE |= {
     "logit": lambda p: sp.log(p / (1 - p)),
     "expit": lambda z: 1 / (1 + sp.exp(-z)),
     "hat": Hat,
+    "indicator": lambda condition: condition,
     "abs": sp.Abs,
     "sgn": sp.sign,
     "ceil": sp.ceiling,

@@ -94,6 +94,16 @@ class Textbook:
         top, bottom = ([factor for factor in side if factor is not sp.S.One] for side in (top, bottom))
         return "-" if coefficient.is_negative else "", top, bottom
 
+    def upright(self, function: sp.Expr) -> tuple[sp.Expr, ...]:
+        """The arguments of a function; of an even one with the data first, as in |x - μ|."""
+        if isinstance(function, sp.Abs | sp.cos | sp.cosh) and (argument := function.args[0]).is_Add:
+            rows = [
+                term for term in argument.args if any(s.name in self.columns for s in loose_symbols(term))
+            ]
+            if rows and all(term.could_extract_minus_sign() for term in rows):
+                return (-argument,)
+        return tuple(function.args)
+
     def summand(self, aggregate: Aggregate) -> str:
         outer, self.columns = self.columns, self.columns | {column.name for column in aggregate.columns}
         try:

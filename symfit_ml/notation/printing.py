@@ -95,7 +95,7 @@ class TextbookText(Textbook, StrPrinter):
         return " or ".join(map(self._print, expr.args))
 
     def _print_Function(self, expr: sp.Expr) -> str:
-        name, arguments = expr.func.__name__, expr.args
+        name, arguments = expr.func.__name__, self.upright(expr)
         if isinstance(expr, sp.polygamma) and arguments[0] in (0, 1):
             name, arguments = ("digamma", "trigamma")[arguments[0]], arguments[1:]
         if is_product(expr):

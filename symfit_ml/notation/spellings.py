@@ -31,8 +31,13 @@ OPENERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", "<": ">", ".": 
 OPENERS |= {r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 SAME = {r"\lbrace": r"\{", r"\rbrace": r"\}", r"\lbrack": "[", r"\rbrack": "]", r"\vert": "|"}
 SAME |= {r"\lvert": "|", r"\rvert": "|"}
-STYLED = {("mathbb", "E"): "𝔼", ("mathcal", "I"): "ℐ", ("mathcal", "L"): "ℒ", ("mathscr", "L"): "ℒ"}
-STYLED |= {("mathbb", "V"): "Var", ("mathbb", "1"): "𝟙", ("mathbf", "1"): "𝟙"}
+STYLED = {
+    ("mathbb", "E"): "mathbbE",
+    ("mathcal", "I"): "mathcalI",
+    ("mathcal", "L"): "mathcalL",
+    ("mathscr", "L"): "mathcalL",
+}
+STYLED |= {("mathbb", "V"): "Var", ("mathbb", "1"): "indicator", ("mathbf", "1"): "indicator"}
 _FONT = (
     r"math(?:rm|it|bf|sf|tt|cal|scr|bb|frak|op|normal)|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
 )

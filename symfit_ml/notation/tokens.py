@@ -99,11 +99,7 @@ class Lexer:
             self.add("SEPARATOR", "cell" if text == "&" else "row", start, end)
         elif text == "|":
             self.bar(start, end, after_operand)
-        elif (
-            text in OPENERS
-            and text != "."
-            and not (text == "<" and (after_operand or not self.tokens_ahead(end)))
-        ):
+        elif text in OPENERS and text != "." and (text != "<" or self.opens_angle(end, after_operand)):
             self.open(text, start, end)
         elif text in OPENERS.values() and (text != ">" or self.innermost == "<"):
             self.close(text, start, end)
@@ -120,14 +116,18 @@ class Lexer:
                 start,
                 end,
             )
+        elif re.match(r"\.\.|\?|\\[lc]?dots", self.source.text[start:]):
+            raise self.source.error("Something is left to fill in here.", start)
         else:
             what = "The command" if text[0] == "\\" else "The character"
             shown = text if text.isprintable() else ascii(text)
             raise self.source.error(f"{what} {shown} is not part of the notation.", start)
         return end
 
-    def tokens_ahead(self, at: int) -> bool:
-        return ">" in self.source.text[at:]
+    def opens_angle(self, at: int, after_operand: bool) -> bool:
+        """Whether a < is the bracket of <x>, and not a relation."""
+        rest = self.source.text[at:]
+        return re.match(r"[\w^*]+>(?!=)", rest) is not None if after_operand else ">" in rest
 
     def open(self, fence: str, start: int, end: int) -> None:
         if len(self.opened) >= MAX_DEPTH:

@@ -118,7 +118,7 @@ class TextbookLatex(Textbook, LatexPrinter):
         if not (
             base.is_Symbol
             or (base.is_Integer and base > 0)
-            or base is sp.pi
+            or base.is_NumberSymbol
             or isinstance(base, Hat)
             or has_bar(base)
             or called
@@ -216,7 +216,10 @@ class TextbookLatex(Textbook, LatexPrinter):
         built_in = name.removeprefix("arc").removesuffix("h") in ("sin", "cos", "tan")
         if built_in and expr.args[0].is_Symbol:
             return f"\\{name} {self._print(expr.args[0])}"
-        return self.called(f"\\{name}" if built_in else rf"\operatorname{{{name}}}", *expr.args)
+        return self.called(f"\\{name}" if built_in else rf"\operatorname{{{name}}}", *self.upright(expr))
+
+    def _print_Abs(self, expr: sp.Expr) -> str:
+        return rf"\left|{self._print(*self.upright(expr))}\right|"
 
     _print_erfc = _print_LambertW = _print_Heaviside = _print_lowergamma = _print_uppergamma = _print_Function
     _print_legendre = _print_chebyshevt = _print_Function

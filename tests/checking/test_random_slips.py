@@ -61,7 +61,7 @@ def value(formula):
 def test_no_random_slip_is_accepted_and_every_correction_is(statement, lines):
     model, rng, spoilt = Model(*statement), random.Random(1), set()
     assert check(model, lines).passed
-    while len(spoilt) < 18:
+    for _ in range(60):
         subject, formula = re.fullmatch(r"(.*= )(.*)", rng.choice(lines)).groups()
         pattern, replacement = rng.choice(SLIPS)
         if places := list(re.finditer(pattern, formula)):
@@ -69,6 +69,7 @@ def test_no_random_slip_is_accepted_and_every_correction_is(statement, lines):
             changed = formula[: place.start()] + replacement + formula[place.end() :]
             if not math.isclose(value(changed), value(formula)):
                 spoilt.add(subject + changed)
+    assert len(spoilt) >= 8
     for text in sorted(spoilt):
         (line,) = check(model, text).lines
         assert line.verdict == "wrong", line

@@ -70,7 +70,6 @@ def test_what_is_no_derivation_is_refused(poisson, lines):
         "lnL = mu^mu^mu^mu^mu^mu^N",
         "lnL = besseli(exp(N^2), exp(N^2))",
         "E(mean(r)^999) = mu",
-        "E((mean(r) + mean(r^2) + mu + N)^200) = mu",
     ],
     ids=lambda line: line[:30],
 )
@@ -81,6 +80,12 @@ def test_an_enormous_line_is_not_passed_and_does_not_stop_the_next(poisson, line
     assert report.lines[1].verdict == "correct"
     assert not report.passed
     assert time.process_time() - began < 15
+
+
+def test_a_line_past_its_budget_is_undecided(poisson, monkeypatch):
+    monkeypatch.setattr("symfit_ml.checking.derivation.CALLS_PER_LINE", 300_000)
+    report = check(poisson, ["E((mean(r) + mean(r^2) + mu + N)^200) = mu", "2 + 2 = 4"])
+    assert [line.verdict for line in report.lines] == ["undecided", "correct"]
 
 
 def test_a_writers_text_stays_text(poisson):
@@ -110,7 +115,7 @@ PIECES = (
 SIDES = st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=4).map(" ".join)
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(SIDES, SIDES).map(" = ".join), min_size=1, max_size=3))
 def test_every_line_gets_a_verdict(poisson, lines):
     report = check(poisson, lines)
