@@ -18,7 +18,7 @@ from symfit_ml.numeric.newton import Mask, climb
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.sampling import toy
 from symfit_ml.numeric.structure import kinked_parameters
-from symfit_ml.studies.coverage import closed_form_points, covered
+from symfit_ml.studies.coverage import closed_form_points, covariances, covered
 from symfit_ml.studies.design import Design
 from symfit_ml.studies.refits import SAME_HEIGHT, Work, full_fits
 from symfit_ml.symbolic.centring import centred
@@ -144,18 +144,6 @@ def _statistics_count(likelihood: Likelihood) -> int | None:
     if any(statistic.has(*parameters) for statistic in parts):
         return None
     return sum(statistic != 1 and factor.has(*parameters) for statistic, factor in parts.items())
-
-
-def covariances(hessian: Array, sharp: Mask) -> Array:
-    """The inverse of minus each Hessian, and nan for the parameters where curvature means nothing."""
-    meaningless, identity = sharp[:, :, None] | sharp[:, None, :], np.eye(sharp.shape[1])
-    information = np.where(meaningless, identity, -hessian)
-    units = np.sqrt(information.diagonal(0, 1, 2))
-    units = units[:, :, None] * units[:, None, :]
-    sign, size = np.linalg.slogdet(information / units)
-    regular = ((sign > 0) & np.isfinite(size))[:, None, None]
-    inverse = np.linalg.inv(np.where(regular, information / units, identity)) / units
-    return np.where(meaningless | ~regular, np.nan, inverse)
 
 
 def _refit(

@@ -22,6 +22,18 @@ def closed_form_points(solution: Solution, names: tuple[str, ...], sample: Sampl
     return np.stack([evaluate(solution.stable[name], sample) + np.zeros(toys) for name in names], axis=1)
 
 
+def covariances(hessian: Array, sharp: Mask) -> Array:
+    """The inverse of minus each Hessian, and nan for the parameters where curvature means nothing."""
+    meaningless, identity = sharp[:, :, None] | sharp[:, None, :], np.eye(hessian.shape[-1])
+    information = np.where(meaningless, identity, -hessian)
+    units = np.sqrt(information.diagonal(0, 1, 2))
+    units = units[:, :, None] * units[:, None, :]
+    sign, size = np.linalg.slogdet(information / units)
+    regular = ((sign > 0) & np.isfinite(size))[:, None, None]
+    inverse = np.linalg.inv(np.where(regular, information / units, identity)) / units
+    return np.where(meaningless | ~regular, np.nan, inverse)
+
+
 def covered(
     design: Design,
     objective: Objective,
@@ -44,9 +56,13 @@ def covered(
         holds[:, -1] = at_truth >= top - likelihood_drop(joint_probability(design), size, design.ndof) * scale
     # The profile is at least ln L at the truth, so only the toys with the truth outside are in doubt.
     doubtful = np.flatnonzero(at_truth < floor)
-    for j in range(size if len(doubtful) else 0):
-        parts = (part[doubtful] for part in (points, top, covariance, floor, at_truth))
-        holds[doubtful, j] = _reaches(design, objective, sample, j, doubtful, *parts)
+    if len(doubtful):
+        some, parts = (
+            objective.take(doubtful),
+            [part[doubtful] for part in (points, covariance, floor, at_truth)],
+        )
+        for j in range(size):
+            holds[doubtful, j] = _reaches(design, some, sample, j, doubtful, *parts)
     return holds
 
 
@@ -59,33 +75,39 @@ def joint_probability(design: Design) -> float:
 
 def _reaches(
     design: Design,
-    objective: Objective,
+    some: Objective,
     sample: Sample,
     j: int,
     toys: Rows,
     points: Array,
-    top: Array,
     covariance: Array,
     floor: Array,
     at_truth: Array,
 ) -> Mask:
     """Whether the profile of parameter j, at its true value, reaches the floor in each of these toys."""
-    some, shift = objective.take(toys), design.point[j] - points[:, j]
+    shift = design.point[j] - points[:, j]
     # The other parameters start on their regression line.
     starts = points + np.nan_to_num(covariance[:, j] / covariance[:, j, j, None]) * shift[:, None]
     starts[:, j] = design.point[j]
-    starts = np.clip(starts, *objective.box.inner)
+    starts = np.clip(starts, *some.box.inner)
     kinked = bool(kinked_parameters(design.likelihood))
     exact = _closed_profile(design, sample, j, toys, starts) if kinked and design.edges is None else False
     values = some.value(starts)
     worse = ~(values >= at_truth)
     starts[worse], values[worse], exact = design.point, at_truth[worse], exact & ~worse
-    # Where ln L follows its parabola to twice the drop, no change of the others can make up half of it.
-    parabola, drop = shift**2 / (2 * covariance[:, j, j]), top - values
-    outside = (drop > 2 * (top - floor)) & (np.abs(drop - parabola) < 0.1 * drop) & ~worse & (not kinked)
-    waiting = np.flatnonzero((values < floor) & ~outside & ~np.asarray(exact))
+    waiting = np.flatnonzero((values < floor) & ~np.asarray(exact))
+    held = np.arange(starts.shape[1]) == j
     if len(waiting) and not kinked:
-        found = climb(some.take(waiting), starts[waiting], np.arange(starts.shape[1]) == j)
+        # A toy is out of reach if a Newton step in the others would make up less than a fifth of its lack.
+        _, gradient, hessian, _ = some.take(waiting).derivatives(starts[waiting])
+        gradient, inverse = (
+            gradient[:, ~held],
+            covariances(hessian[:, ~held][:, :, ~held], np.zeros((1, 1), bool)),
+        )
+        gain = np.einsum("ki,kij,kj->k", gradient, inverse, gradient) / 2
+        waiting = waiting[~((gain >= 0) & (values[waiting] + 5 * gain < floor[waiting]))]
+    if len(waiting) and not kinked:
+        found = climb(some.take(waiting), starts[waiting], held)
         values[waiting] = found.value
         waiting = waiting[~found.converged & ~(found.value >= floor[waiting])]
     for k in waiting:

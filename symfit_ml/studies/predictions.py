@@ -16,7 +16,7 @@ from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.sampling import toy
 from symfit_ml.numeric.structure import kinked_parameters
-from symfit_ml.studies.batches import covariances
+from symfit_ml.studies.coverage import covariances
 from symfit_ml.studies.design import Design
 from symfit_ml.symbolic.solving import closed_form
 
