@@ -21,6 +21,7 @@ from symfit_ml.likelihood.columns import RowError
 from symfit_ml.likelihood.sample import Sample
 
 if TYPE_CHECKING:
+    from symfit_ml.fitting.binning import Histogram
     from symfit_ml.fitting.fit import Fit
 
 _BIN_COLUMNS = ("low", "high", "count")
@@ -204,6 +205,13 @@ class Problem:
             return True
         return "bins" in self.keys and not (self.keys.get("compare") or self.keys.get("binned_check"))
 
+    def binned(self, sample: Sample) -> Histogram:
+        """With a number of bins, the outer ones run on: a range taken from the data would bias the fit."""
+        from symfit_ml.fitting.binning import histogram_of_sample, require_one_column
+
+        require_one_column(self.model.likelihood)
+        return histogram_of_sample(self.model.likelihood, sample, self.bins, "overflow")
+
     def fit(self, held: Mapping[str, float] | None = None) -> Fit | None:
         """The fit that the problem asks for, with any more parameters `held`; None without a sample."""
         if self.source is None:
@@ -221,13 +229,7 @@ class Problem:
         if isinstance(sample, Sample):
             if not self.is_binned:
                 return self.model.fit(sample, **options)
-            from symfit_ml.fitting.binning import histogram_of_sample, require_one_column
-
-            require_one_column(self.model.likelihood)
-            sample, known = (
-                histogram_of_sample(self.model.likelihood, sample, self.bins),
-                dict(sample.constants),
-            )
+            sample, known = self.binned(sample), dict(sample.constants)
         return self.model.fit_histogram(sample, known=known, **options, **self.given("statistic", "rule"))
 
 

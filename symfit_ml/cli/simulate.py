@@ -10,7 +10,6 @@ from symfit_ml.cli.problem_files import ProblemError
 from symfit_ml.cli.problems import Problem, load
 from symfit_ml.cli.truth import sizes_of, truth_of
 from symfit_ml.errors import SymfitMLError
-from symfit_ml.fitting.binning import histogram_of_sample
 from symfit_ml.fitting.display import plain
 from symfit_ml.studies.simulation import simulate
 
@@ -30,7 +29,7 @@ def _method(problem: Problem) -> dict[str, Any]:
         raise ProblemError(f'{problem.path}: Toys are fitted with integrals over the bins. Remove "rule".')
     bins = problem.bins
     if isinstance(bins, int) and problem.sample is not None:
-        bins = histogram_of_sample(problem.model.likelihood, problem.sample, bins).edges
+        bins = problem.binned(problem.sample).edges
     return {"method": problem.keys.get("statistic", "poisson"), "bins": bins}
 
 

@@ -84,6 +84,13 @@ def test_a_histogram_may_be_inline_in_a_file_or_made_from_the_sample(solved):
         assert solved(LIFETIME + keys, files=files)["values"] == pytest.approx({"tau": 1 / math.log(3)})
 
 
+def test_a_number_of_bins_does_not_truncate_the_model(solved):
+    x = np.random.default_rng(2).normal(0, 2, 200).round(3)
+    result = solved(GAUSSIAN + f"bins = 14\nsample = {x.tolist()}")
+    assert result["values"]["sigma"] == pytest.approx(x.std(), rel=0.03)
+    assert result["gof"]["ndof"] == 11
+
+
 def test_a_curve_with_its_band_and_residuals(solved):
     result = solved(
         'curve = "a + b*x"\nsigma = 0.5\nresiduals = true\nband = { x = [1] }\ncontours = [["a", "b"]]\n'
