@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from symfit_ml.fitting.levels import level_of
 from symfit_ml.likelihood.columns import numbers_of, table_of
 from symfit_ml.likelihood.record import Curve
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.squares import on_rows
+from symfit_ml.numeric.squares import Squares, on_rows
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
@@ -44,7 +44,7 @@ def pulls(fit: Fit) -> Array:
 
 
 def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
-    """The curve's error by linear propagation, widened by Student's t where sigma was estimated.
+    """The curve's error by linear propagation of (J^T J)^-1, widened by Student's t where sigma was estimated.
 
     A parameter on an end of its range has no error, and counts as fixed.
     """
@@ -63,8 +63,10 @@ def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
         )
     value, slopes = on_rows(mean, fit.likelihood, fit.point, {**fit.sample.constants, **columns}, 1)
     drop, _ = level_of(nsigma, None, 1, scatter_ndof(fit))
-    variance = np.vecdot(slopes @ np.nan_to_num(fit.peak.covariance), slopes)
-    width = np.sqrt(2 * drop * np.maximum(variance, 0))
+    # |R^-T slopes| keeps its digits, where slopes . covariance . slopes cancels for a high polynomial.
+    free = [j for j in range(len(fit.point)) if j not in fit.peak.edges]
+    root = np.linalg.qr(cast(Squares, fit.objective).information_root(fit.point)[:, free], mode="r")
+    width = np.sqrt(2 * drop) * np.linalg.norm(np.linalg.solve(root.T, slopes[:, free].T), axis=0)
     if not needed:
         value, width = (np.full(np.shape(next(iter(table.values()))), part) for part in (value, width))
     return Band(value, value - width, value + width)

@@ -21,6 +21,7 @@ from symfit_ml.numeric.least_squares import fit_curve
 from symfit_ml.numeric.maximise import maximise
 from symfit_ml.numeric.peak import Edge, Peak, Route
 from symfit_ml.numeric.unbinned import Unbinned
+from symfit_ml.symbolic.normalisation import require_density
 from symfit_ml.symbolic.solution import Solution
 from symfit_ml.symbolic.solving import closed_form
 
@@ -55,7 +56,9 @@ def fit_sample(
     else:
         objective = Unbinned(likelihood, rows)
         peak = _maximum(objective, start, route)
-    return Fit(model, likelihood, objective.sample, objective, peak, fixed)
+    fit = Fit(model, likelihood, objective.sample, objective, peak, fixed)
+    require_density(model.likelihood, rows, fit.values)
+    return fit
 
 
 def _require_support(likelihood: Any, rows: Any, fixed: Mapping[str, float]) -> None:

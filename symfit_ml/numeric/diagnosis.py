@@ -12,7 +12,7 @@ from symfit_ml.numeric.local import Ascent, ascend, polish, typical
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.peak import Edge, Peak, Route
-from symfit_ml.numeric.reasons import ridge_reason, runaway_reason, spike_reason
+from symfit_ml.numeric.reasons import degenerate_reason, ridge_reason, runaway_reason, spike_reason
 from symfit_ml.numeric.unbounded import roam
 
 LOOSE = 30.0
@@ -137,6 +137,8 @@ class _Survey:
                 steep[j] &= not (parabola > 1e-4 or -rise < 1e3 * parabola)
         if level:
             return self._flat(level, peak)
+        if outwards := self._level_outwards(doubtful & ~top.on_edge):
+            return Failure("runaway", top.value, runaway_reason(self.box, outwards))
         return self._finished(peak, steep & ~top.on_edge, notes)
 
     def _beside(self, j: int, side: float, stride: float) -> float:
@@ -219,11 +221,23 @@ class _Survey:
         values = self.objective.value(trials)
         return trials[np.argmax(values)] if values.max() > self.top.value + 1e-7 + self.tolerance else None
 
+    def _level_outwards(self, doubtful: Mask) -> dict[int, float]:
+        """The sides to which parameters run, if doubling them costs nothing while a thousandth of them does."""
+        point = self.top.point
+        moving = (
+            doubtful & np.isinf(np.where(point > 0, self.box.high, self.box.low)) & (self.box.period == 0)
+        )
+        scaled = np.clip(np.where(moving, np.outer([2, 1e-3], point), point), *self.box.inner)
+        doubled, shrunk = self.objective.value(scaled) - self.top.value
+        if doubled < -self.tolerance or shrunk > -1e3 * self.tolerance:
+            return {}
+        return {j: float(np.sign(point[j])) for j in np.flatnonzero(moving).tolist()}
+
     def _flat(self, level: dict[int, dict[float, Array]], peak: Peak) -> Failure:
         """A plateau falls off towards ordinary values; a ridge does not."""
         top, runaways = self.top, {}
         # Far out on a plateau, no one parameter matters any more, but all of them together do.
-        dead = np.abs(top.hessian.diagonal()) * self.spread**2 < 1e-6
+        dead = np.abs(top.hessian.diagonal()) * (self.spread + np.abs(top.point - self.middle)) ** 2 < 1e-6
         fallen = (
             self.objective.value(np.where(dead, self.middle, top.point)) < top.value - 1e3 * self.tolerance
         )
@@ -255,8 +269,10 @@ class _Survey:
                 return True
         return False
 
-    def _finished(self, peak: Peak, flat: Mask, notes: tuple[str, ...]) -> Peak:
+    def _finished(self, peak: Peak, flat: Mask, notes: tuple[str, ...]) -> Peak | Failure:
         """ln L falls on every side. In the `flat` parameters it starts more slowly than any parabola."""
+        if flat.sum() > 1:
+            return Failure("ridge", peak.value, degenerate_reason(self.box, np.flatnonzero(flat).tolist()))
         if flat.any():
             point = self.top.point.copy()
             for j in np.flatnonzero(flat).tolist():

@@ -152,7 +152,9 @@ def _with_scatter(squares: Squares, peak: Peak) -> tuple[Squares, Peak]:
     provisional = squares.sample.constants[squares.curve.sigma.name]
     point = np.clip(peak.point, *squares.box.inner)
     # The last step of a climb is taken on trust, which is not good enough for a sum of squares near zero.
-    scatter = _scatter(squares, peak.value if peak.value < -0.1 else squares.value(point))
+    scatter = _scatter(
+        squares, peak.value if peak.value < -0.1 else np.sum(squares.residuals(point) ** 2) / 2
+    )
     rounding = ROUNDING * _size_of_data(squares)
     exact = scatter <= rounding or squares.ndof == 0
     final = squares.with_sigma(max(scatter, rounding), exact)
@@ -163,5 +165,5 @@ def _with_scatter(squares: Squares, peak: Peak) -> tuple[Squares, Peak]:
             "The curve passes through every point, so no scatter is left from which to estimate errors.",
         )
     rivals = tuple((rival, float(final.value(rival))) for rival, _ in peak.rivals)
-    value = -max(squares.ndof, 1) / 2 * (scatter / max(scatter, rounding)) ** 2
+    value = -max(squares.ndof, 1) / 2 * (scatter / max(scatter, rounding)) ** 2 if len(point) else 0.0
     return final, replace(peak, value=value, covariance=peak.covariance * factor, rivals=rivals, notes=notes)

@@ -36,10 +36,10 @@ def maximise(
     if given:
         point = np.array([given.get(j, np.nan) for j in range(len(names))])
         if len(given) < len(names):
-            point = search(objective.coarse(ROWS), given).points[0]
+            point = search(objective.coarse(ROWS).proper(), given).points[0]
         if peak := from_start(objective, point, route):
             return peak
-    return highest(objective, search, route, given)
+    return highest(objective, lambda coarse: search(coarse.proper()), route, given)
 
 
 def from_start(objective: Objective, start: Array, route: Route | None) -> Peak | None:
@@ -117,7 +117,9 @@ def _distinct(objective: Objective, found: Summits, start: Mapping[int, float]) 
         level = found.values > found.values[0] - LEVEL * (1 + 1e-6 * abs(found.values[0]))
         group, found = found[level], found[~level]
         if not group.converged.any():
-            chosen.append((group.points[0], False))
+            higher = np.array([point for point, _ in chosen]).reshape(-1, group.points.shape[1])
+            if not _same_hill(objective, group.points[0], higher, group.values[0]).any():
+                chosen.append((group.points[0], False))
             continue
         group = group[group.converged]
         points = np.array(sorted(group.points, key=lambda point: _preference(point, start)))
@@ -143,8 +145,9 @@ def _same_hill(objective: Objective, point: Array, others: Array, value: float) 
     period = objective.box.period
     steps = others - point
     steps -= period * np.round(steps / np.where(period > 0, period, np.inf))
-    between = np.clip(point + 0.382 * steps, *objective.box.inner)
-    return np.asarray(objective.value(between) > value - 2 * LEVEL * (1 + 1e-6 * abs(value)))
+    between = np.clip(point + np.array([0.05, 0.382, 0.73])[:, None, None] * steps, *objective.box.inner)
+    lowest = objective.value(between.reshape(-1, len(point))).reshape(3, -1).min(axis=0)
+    return np.asarray(lowest > value - 2 * LEVEL * (1 + 1e-6 * abs(value)))
 
 
 def _same_distribution(objective: Objective, first: Array, second: Array) -> bool:

@@ -1,6 +1,7 @@
 """Newton's method on the score equations, for many starting points or many toys at once."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.objective import Objective
 
 Mask = NDArray[np.bool_]
+Reach = Callable[[Array], Array]
 
 TOLERANCE = 1e-8
 """The squared distance to the maximum, in units of the error, from which one last step is taken on trust."""
@@ -45,7 +47,7 @@ def _steps(gradient: Array, hessian: Array, free: Mask, radius: Array) -> tuple[
     if size == 1:
         values, vectors = curvature[:, 0], np.ones_like(curvature)
     else:
-        values, vectors = np.linalg.eigh(np.clip(curvature, -1e100, 1e100))
+        values, vectors = np.linalg.eigh(np.fmin(np.fmax(curvature, -1e100), 1e100))
     slope = (slope[:, None, :] @ vectors)[:, 0]
     full = slope / np.maximum(np.abs(values), SINGULAR)
     move = np.minimum(np.maximum(full, -radius[:, None]), radius[:, None])
@@ -55,11 +57,11 @@ def _steps(gradient: Array, hessian: Array, free: Mask, radius: Array) -> tuple[
 
 
 def climb(
-    objective: Objective, points: Array, held: Mask | None = None, steps: int = 30, reach: Any = None
+    objective: Objective, points: Array, held: Mask | None = None, steps: int = 30, reach: Reach | None = None
 ) -> Climb:
     """Climb from each of the points (k, p) to a maximum in the box, leaving the `held` parameters alone.
 
-    `reach` limits the step in each parameter. A climb counts as converged only once it closes in as
+    `reach` gives the longest step in each parameter from some points. A climb counts as converged only once it closes in as
     fast as Newton's method does at a true maximum, which a run to infinity never does.
     """
     low, high = objective.box.inner
@@ -115,12 +117,12 @@ def _usable(value: Array, gradient: Array, hessian: Array, movable: Mask) -> Mas
     return np.asarray(np.isfinite(value) & (rows | ~movable).all(axis=1))
 
 
-def _shortened(here: Array, step: Array, low: Array, high: Array, reach: Any) -> tuple[Array, Array]:
+def _shortened(here: Array, step: Array, low: Array, high: Array, reach: Reach | None) -> tuple[Array, Array]:
     """The step cut at its reach, or at the first end that it meets, which it then lands on exactly."""
     end = np.where(step > 0, high, low)
     to_end = np.where(step != 0, (end - here) / step, np.inf)
     share = np.minimum(to_end.min(axis=1), 1.0)
     if reach is not None:
-        share = np.minimum(share, (reach / np.abs(step)).min(axis=1))
+        share = np.minimum(share, (reach(here) / np.abs(step)).min(axis=1))
     trial = np.where(to_end <= share[:, None], end, here + share[:, None] * step)
     return np.minimum(np.maximum(trial, low), high), share

@@ -102,6 +102,10 @@ class Objective(ABC):
         """A cheaper objective on about this many rows, with its maxima near those of this one."""
         return self
 
+    def proper(self) -> Objective:
+        """The objective where no component of a mixture has a negative weight, which is where to search."""
+        return self
+
     def along(self, origin: Array, basis: Array) -> Derivatives:
         """Derivatives at `origin` along the columns of `basis`, for parameters that are nearly collinear."""
         value, gradient, hessian, noise = self.derivatives(origin)

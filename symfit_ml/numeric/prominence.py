@@ -1,4 +1,4 @@
-"""Rows that stand out from their neighbours, where a narrow peak would be."""
+"""What stands out in a sample: the rows where a narrow peak would be, and the frequencies of a wave."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,3 +63,35 @@ def _prominent(likelihood: Likelihood, sample: Sample) -> tuple[Rows, Rows]:
                 excess[max(middle - 2 * width, 0) : middle + 2 * width] = -1
         width *= 3
     return order, np.array(stretches, np.intp).reshape(-1, 2)
+
+
+def pick_turns(
+    likelihood: Likelihood, sample: Sample, column: str, count: int, rng: np.random.Generator
+) -> Array:
+    """Turns of a wave over the span of a column: peaks of the periodogram, or any up to the Nyquist limit."""
+    if ("turns", column) not in sample.statistics:
+        sample.statistics["turns", column] = _periodogram_peaks(likelihood, sample, sample.columns[column])
+    usual, peaks = sample.statistics["turns", column]
+    mode, share = rng.random(count), rng.random(count)
+    favoured = peaks[(len(peaks) * share**3).astype(np.intp)] + rng.normal(0, 0.15, count)
+    return np.where(mode < 0.5, favoured, np.where(mode < 0.75, usual ** (1.2 * share - 0.2), usual * share))
+
+
+def _periodogram_peaks(likelihood: Likelihood, sample: Sample, times: Array) -> tuple[float, Array]:
+    """The turns at the Nyquist limit of the mean gap, and those of the highest peaks, overall and by octave."""
+    gaps = np.diff(np.unique(times[:1_000_000]))
+    if len(gaps) < 3:
+        return 1.0, np.ones(1)
+    # Uneven times resolve more than their mean gap suggests: the smaller gaps set the limit.
+    most = int(min(gaps.sum() / np.quantile(gaps, 0.1) / 2, 1 << 16)) + 1
+    data = sample.columns[likelihood.data[0].name]
+    signal = (np.ones(len(data)) if data is times else data - data.mean()) * (
+        1 if sample.weights is None else sample.weights
+    )
+    cells = 8 * most
+    gridded = np.bincount(np.rint((times - times.min()) / np.ptp(times) * cells).astype(np.intp), signal)
+    power = np.abs(np.fft.rfft(gridded - gridded.mean(), 4 * cells))[: 4 * most]
+    tops = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
+    tops = tops[np.argsort(-power[tops])]
+    by_octave = tops[np.unique(np.log2(tops).astype(int), return_index=True)[1]]
+    return len(gaps) / 2, np.concatenate([tops[:12], by_octave, [4]]) / 4

@@ -34,6 +34,13 @@ def runaway_reason(box: Box, sides: Mapping[int, float]) -> str:
     )
 
 
+def degenerate_reason(box: Box, positions: Sequence[int]) -> str:
+    return (
+        f"{listed([box.names[j] for j in positions])} are not identified: ln L has no curvature in some "
+        "combination of them. Fix one of them, or write the model in fewer parameters."
+    )
+
+
 def _simple(ratio: float) -> Fraction | None:
     fraction = Fraction(ratio).limit_denominator(6) if np.isfinite(ratio) else None
     return fraction if fraction and abs(fraction.numerator) < 7 and abs(fraction - ratio) < 1e-4 else None

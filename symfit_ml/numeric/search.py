@@ -1,7 +1,7 @@
 """A seeded, batched search for every maximum that could be the highest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,29 +49,31 @@ class Summits:
         return float(self.regular.values.max(initial=-np.inf))
 
 
-def _climb_all(objective: Objective, starts: Array, best: float, usual: Array) -> Summits:
+def _climb_all(objective: Objective, starts: Array, best: float, draws: Array) -> Summits:
     box, count = objective.box, len(starts)
     points, values = starts.copy(), np.full(count, -np.inf)
     converged, collapsing = np.zeros((2, count), bool)
     active = np.arange(count)
     with np.errstate(all="ignore"):
+        lower, usual, upper = np.quantile(draws, [0.1, 0.5, 0.9], axis=0)
+        stride = np.where(upper > lower, 10 * (upper - lower), np.inf)
         usual_room = np.minimum(usual - box.low, box.high - usual)
         for steps in (14, 14, 30, 60):
             before = values[active]
-            found = roam(objective, points[active], steps=steps)
+            found = roam(objective, points[active], steps=steps, stride=stride)
             points[active], values[active], converged[active] = found.points, found.value, found.converged
             active, before = active[~found.converged], before[~found.converged]
-            if len(active):
+            if len(active) and np.isfinite([box.low, box.high]).any():
                 # Only in the parameters themselves does a climb land on an end of a range.
                 found = climb(objective, points[active], steps=2)
                 points[active], values[active], converged[active] = found.points, found.value, found.converged
                 room = np.minimum(found.points - box.low, box.high - found.points)
                 steep = (room < 1e-7 * usual_room) & (np.abs(found.gradient) * room > 0.05)
                 collapsing[active] = steep.any(axis=1)
-                best = max(best, values[converged & ~collapsing].max(initial=-np.inf))
-                gain = values[active] - before
-                promising = (values[active] + np.minimum(10 * gain, 1e300) > best - HOPELESS) & (gain > 1e-7)
-                active = active[~found.converged & ~collapsing[active] & promising]
+            best = max(best, values[converged & ~collapsing].max(initial=-np.inf))
+            gain = values[active] - before
+            promising = (values[active] + np.minimum(10 * gain, 1e300) > best - HOPELESS) & (gain > 1e-7)
+            active = active[~converged[active] & ~collapsing[active] & promising]
             if not len(active):
                 break
     return Summits(box.wrapped(points), values, converged, collapsing)
@@ -103,6 +105,16 @@ def _variations(point: Array, draws: Array, rng: np.random.Generator) -> Array:
     return np.where(anew, draws[: len(anew)], point)
 
 
+def _with_sign_changes(objective: Objective, found: Summits) -> Summits:
+    """One summit, and its mirror images in the parameters that stand only as squares."""
+    low, high = objective.box.inner
+    images = found.points * (1 - 2 * np.eye(len(low)))
+    images = images[((images > low) & (images < high)).all(axis=1)]
+    if len(images):
+        images = images[np.abs(objective.value(images) - found.values) < LEVEL]
+    return replace(found[np.zeros(len(images) + 1, np.intp)], points=np.vstack([found.points, images]))
+
+
 def search(objective: Objective, start: Mapping[int, float] | None = None) -> Summits:
     """Climb from many plausible points, in rounds, until the highest maximum keeps coming back."""
     rng, size = np.random.default_rng(0), len(objective.box.names)
@@ -118,14 +130,13 @@ def search(objective: Objective, start: Mapping[int, float] | None = None) -> Su
 
     if objective.concave:
         first = draws(16)
-        found = _climb_all(objective, _promising(objective, first, 1), -np.inf, np.median(first, axis=0))
+        found = _climb_all(objective, _promising(objective, first, 1), -np.inf, first)
         low, high = objective.box.inner
         if found.converged[0] and ((found.points > low) & (found.points < high)).all():
-            return found
+            return _with_sign_changes(objective, found)
     patience = int(np.clip(300_000 // (work * size), 2, 2 + size // 2))
     first = draws(drawn)
-    usual = np.median(first, axis=0)
-    found = _climb_all(objective, _promising(objective, first, climbers), -np.inf, usual).ranked
+    found = _climb_all(objective, _promising(objective, first, climbers), -np.inf, first).ranked
     fresh, quiet = found, 0
     for _ in range(4 + 2 * size):
         best = found.best
@@ -138,7 +149,7 @@ def search(objective: Objective, start: Mapping[int, float] | None = None) -> Su
         if size > 1 and np.isfinite(best):
             varied = _variations(found.regular.points[0], draws(drawn), rng)
             starts.append(_promising(objective, varied, max(climbers, 2 * size), size))
-        more = _climb_all(objective, np.concatenate(starts), best, usual)
+        more = _climb_all(objective, np.concatenate(starts), best, first)
         found, fresh = found + more, fresh + more[:climbers]
         quiet = 0 if found.best > best + LEVEL or not np.isfinite(best) else quiet + 1
     return found

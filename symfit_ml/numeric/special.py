@@ -1,6 +1,7 @@
 """Special functions in forms that stay finite, each with its derivative and its NumPy counterpart."""
 
 import math
+import sys
 from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import Any
@@ -172,6 +173,14 @@ class ScaledBesselK(sp.Function):
         return self - (self.func(order - 1, z) + self.func(order + 1, z)) / 2
 
 
+def _log_gamma(z: Any) -> Any:
+    """Importing SciPy takes longer than a whole closed-form fit, so a few values go through `math`."""
+    if "scipy.special" in sys.modules or np.size(z) > 20_000:
+        return scipy_special().gammaln(z)
+    regular = ((z > 0) | (z != np.floor(z))) & (z < 1e300)
+    return np.where(regular, np.vectorize(math.lgamma, [float])(np.where(regular, z, 1.0)), np.inf)[()]
+
+
 def _polygamma(order: float, z: Any) -> Any:
     special = scipy_special()
     if order == 0:
@@ -199,7 +208,7 @@ _DIRECT: dict[type, Callable[..., Any]] = {
     sp.Ge: np.greater_equal,
     sp.KroneckerDelta: lambda a, b: np.equal(a, b) * 1.0,
     sp.DiracDelta: lambda z, *order: 0.0 * z,
-    sp.loggamma: lambda z: scipy_special().gammaln(z),
+    sp.loggamma: _log_gamma,
     sp.polygamma: _polygamma,
     sp.zeta: lambda *args: scipy_special().zeta(*args),
 }

@@ -109,16 +109,17 @@ class Squares(Unbinned):
             triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([slopes, residuals])]), mode="r")
         return triangle
 
-    def bound(self, point: Array) -> Array:
-        """The inverse of the expected information: (J^T J)^-1, and more where sigma holds a parameter."""
+    def information_root(self, point: Array) -> Array:
+        """R, where R^T R is the expected information: J^T J, and more where sigma holds a parameter."""
         if self.curve.sigma.has(*self.likelihood.parameters):
             sigma, widening = on_rows(self.curve.sigma, self.likelihood, point, self.sample, 1)
             slopes = on_rows(self.curve.mean, self.likelihood, point, self.sample, 1)[1]
             units = (np.ones(self.sample.rows) * _roots(self.sample) / sigma)[:, None]
-            root = np.linalg.qr(np.vstack([slopes * units, np.sqrt(2) * widening * units]), mode="r")
-        else:
-            root = self.triangle(point)[:-1, :-1]
-        inverse = np.linalg.inv(root)
+            return np.linalg.qr(np.vstack([slopes * units, np.sqrt(2) * widening * units]), mode="r")
+        return self.triangle(point)[:-1, :-1]
+
+    def bound(self, point: Array) -> Array:
+        inverse = np.linalg.inv(self.information_root(point))
         return inverse @ inverse.T * (1.0 if not self.exact else 0.0 if self.ndof else np.nan)
 
     def predictions(self, point: Array) -> Array:

@@ -18,7 +18,7 @@ from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.compiling import compile_entries
 from symfit_ml.numeric.formulas import as_columns
 from symfit_ml.numeric.objective import Box
-from symfit_ml.numeric.prominence import Rows, pick_rows
+from symfit_ml.numeric.prominence import Rows, pick_rows, pick_turns
 
 Kind = Literal["match", "size", "wave"]
 """A term cancels another; it has a given size; it is the phase of a wave."""
@@ -149,7 +149,7 @@ def _draw(likelihood: Likelihood, sample: Sample, box: Box, count: int, rng: np.
         odds = np.append(odds, (1.0 if bounded else 0.1) * max(odds.sum() / 2, 1))
         choice = rng.choice(len(odds), count, p=odds / odds.sum())
         for k, balance in enumerate(usable):
-            value = _solved(balance, sample, values, rows[j], rng)
+            value = _solved(balance, likelihood, sample, values, rows[j], rng)
             value = np.where(value < low, 2 * low - value, np.where(value > high, 2 * high - value, value))
             drawn = np.where((choice == k) & (value > low) & (value < high), value, drawn)
         values[parameter.name] = drawn * thrift if fractions[j] else drawn
@@ -168,7 +168,12 @@ def _uninformed(low: float, high: float, count: int, rng: np.random.Generator) -
 
 
 def _solved(
-    balance: _Balance, sample: Sample, values: dict[str, Array | float], rows: Rows, rng: np.random.Generator
+    balance: _Balance,
+    likelihood: Likelihood,
+    sample: Sample,
+    values: dict[str, Array | float],
+    rows: Rows,
+    rng: np.random.Generator,
 ) -> Array:
     """The balance on the first of each pair of rows; the second shows how much it varies."""
     symbols, count = tuple(sorted(balance.formula.free_symbols, key=str)), rows.shape[1]
@@ -185,25 +190,12 @@ def _solved(
         # Where the data have an offset, it is the change from row to row that must be near 1.
         change = 1 / (1 / here - 1 / there)
         value = np.where((mode < 0.4) & np.isfinite(change), change, here) * scatter
-        columns = [sample.columns[s.name] for s in symbols if s.name not in values]
+        columns = [s.name for s in symbols if s.name not in values]
         if balance.kind == "wave" and columns:
             # The phase that one unit of the parameter gives, from one end of the rows to the other.
-            column = columns[0][:: 1 + sample.rows // 100_000]
-            sweep = np.abs(1 / here - 1 / there) / np.abs(np.subtract(*columns[0][rows])) * np.ptp(column)
-            value = 2 * np.pi * _turns(column, count, rng) / sweep
+            times = sample.columns[columns[0]]
+            sweep = np.abs((1 / here - 1 / there) / np.subtract(*times[rows])) * np.ptp(times)
+            value = 2 * np.pi * pick_turns(likelihood, sample, columns[0], count, rng) / sweep
     if balance.power == 0:
         return np.asarray(np.exp(value))
     return np.asarray(np.sign(value) * np.abs(value) ** (1 / balance.power))
-
-
-def _turns(times: Array, count: int, rng: np.random.Generator) -> Array:
-    """Turns of a wave over the span of the times, up to the Nyquist limit.
-
-    Uneven times resolve more than the mean gap suggests; their smaller gaps set the limit.
-    """
-    gaps = np.diff(np.unique(times))
-    if not len(gaps):
-        return np.ones(count)
-    usual, most = len(gaps) / 2, gaps.sum() / np.quantile(gaps, 0.1) / 2
-    mode, share = rng.random(count), (rng.permutation(count) + rng.random()) / count
-    return np.where(mode < 0.2, usual ** (1.2 * share - 0.2), share * np.where(mode < 0.6, usual, most))

@@ -59,6 +59,21 @@ def kinked_parameters(likelihood: Likelihood) -> tuple[int, ...]:
     return tuple(j for j, parameter in enumerate(likelihood.parameters) if parameter in moved)
 
 
+@lru_cache(maxsize=256)
+def remainders(likelihood: Likelihood) -> tuple[sp.Expr, ...]:
+    """The weights in a mixture that are what several others leave, such as 1 - f - g."""
+    sums = [log.args[0] for log in likelihood.term.atoms(sp.log) if log.args[0].is_Add]
+    factors = {factor for mixture in sums for term in mixture.args for factor in sp.Mul.make_args(term)}
+    parameters = set(likelihood.parameters)
+    return tuple(
+        factor
+        for factor in sorted(factors, key=str)
+        if len(factor.free_symbols) > 1
+        and factor.free_symbols <= parameters
+        and factor == 1 - sum(factor.free_symbols)
+    )
+
+
 def period(likelihood: Likelihood, parameter: sp.Symbol) -> float:
     """A period of ln L in a parameter that stands only as a phase; zero if it has none."""
     whole = sp.Tuple(likelihood.term, likelihood.once, *likelihood.edge_parameters)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -20,7 +21,7 @@ from symfit_ml.numeric.kernel import Kernel, kernel
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.ranges import allowed, box_of, margins_of
 from symfit_ml.numeric.starts import draw_starts
-from symfit_ml.numeric.structure import is_concave, kinked_parameters
+from symfit_ml.numeric.structure import is_concave, kinked_parameters, remainders
 
 PROBES = 4096
 """Rows on which two distributions are compared."""
@@ -134,6 +135,13 @@ class Unbinned(Objective):
             smaller.box = self.box
             self._coarse[rows] = smaller
         return self._coarse[rows]
+
+    def proper(self) -> Objective:
+        if not (weights := remainders(self.likelihood)):
+            return self
+        proper = copy(self)
+        proper.box, proper._margins = self.box, self._margins + weights
+        return proper
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         sample = self.sample

@@ -63,12 +63,20 @@ class Unbounded(Objective):
         return self.objective.predictions(self.decode(point))
 
 
-def roam(objective: Objective, points: Array, held: Mask | None = None, steps: int = 60) -> Climb:
-    """`climb` from far away. The derivatives that come back are those in the unbounded coordinates."""
+def roam(
+    objective: Objective, points: Array, held: Mask | None = None, steps: int = 60, stride: Any = np.inf
+) -> Climb:
+    """`climb` from far away. The derivatives that come back are those in the unbounded coordinates.
+
+    A parameter with no ends moves by at most `stride` and twice its size, so it does not leap to a far alias.
+    """
     unbounded = Unbounded(objective)
+
+    def reach(here: Array) -> Array:
+        return np.where(unbounded.logarithmic, REACH, stride + 2 * np.abs(here))
+
     if not unbounded.logarithmic.any():
-        return climb(objective, points, held, steps)
-    reach = np.where(unbounded.logarithmic, REACH, np.inf)
+        return climb(objective, points, held, steps, reach)
     found = climb(unbounded, unbounded.encode(points), held, steps, reach)
     reached = unbounded.decode(found.points)
     return found._replace(points=reached if held is None else np.where(held, points, reached))
