@@ -18,11 +18,14 @@ from symfit_ml.notation.rounding import Rounded
 from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
 from symfit_ml.symbolic.assessment import Assessment, conditions
 from symfit_ml.symbolic.cumulants import random_statistics
+from symfit_ml.symbolic.forms import ink
 from symfit_ml.symbolic.information import require_target
 from symfit_ml.symbolic.integration import attempt
 from symfit_ml.symbolic.moments import exact_covariance, readable
 from symfit_ml.symbolic.parent import is_unspecified, unspecified
 from symfit_ml.symbolic.solution import on_both_sides
+
+_LONGEST = 150
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +42,7 @@ class Estimator(Summarised):
     >>> rate.bias, rate.conditions, rate.consistent
     (lam/(N - 1), (N > 2,), True)
     >>> rate.unbiased_version
-    (N - 1)/(N*mean(t))
+    (N - 1)/sum(t)
     """
 
     assessment: Assessment
@@ -181,6 +184,9 @@ class Estimator(Summarised):
         columns = tuple(map(likelihood.public, likelihood.columns))
         return Rounded(text(expr, columns), latex(expr, columns, likelihood.size.name))
 
+    def _cell(self, expr: sp.Expr) -> Cell:
+        return self.shown(expr) if ink(expr) < _LONGEST else "a formula too long to print here"
+
     @property
     def label(self) -> Rounded:
         return self.shown(self._public(self.assessment.brief))
@@ -193,18 +199,21 @@ class Estimator(Summarised):
             ("expectation", self.expectation, first),
             ("bias", self.bias, first),
             ("variance", self.variance, second),
-            ("mse", self.mse, second),
+            ("mean squared error", self.mse, second),
         ):
             if exact is not None:
                 found[name] = [
-                    self.shown(exact),
+                    self._cell(exact),
                     *(cell for k, c in enumerate(holds) for cell in ("and" if k else "for", self.shown(c))),
                 ]
             elif (leading := getattr(self, f"leading_{name}", None)) is not None:
-                found[name] = [self.shown(leading), "(to order 1/N)"]
-        for name, value in (("bound", self.bound), ("efficiency", self.efficiency)):
+                found[name] = [self._cell(leading), "(to order 1/N)"]
+        for name, value in (
+            ("bound" if self.bias in (0, None) else "bound (with this bias)", self.bound),
+            ("efficiency", self.efficiency),
+        ):
             if value is not None:
-                found[name] = [self.shown(value)]
+                found[name] = [self._cell(value)]
         if self.unbiased is False and self.unbiased_version is not None:
             found["unbiased version"] = [self.shown(self.unbiased_version)]
         return found

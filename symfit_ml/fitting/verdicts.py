@@ -37,7 +37,7 @@ class Verdicts(Summarised):
     def summary(self) -> Summary:
         first, columns = self.estimators[0], [(e.properties(), e.verdicts()) for e in self.estimators]
         table: list[list[Cell]] = [["estimator", *(e.label for e in self.estimators)]]
-        for name in ("bias", "variance", "mse", "efficiency"):
+        for name in ("bias", "variance", "mean squared error", "efficiency"):
             if any(name in properties for properties, _ in columns):
                 table.append([name, *(_joined(properties.get(name, ["-"])) for properties, _ in columns)])
         table += [[name, *(verdicts[name] for _, verdicts in columns)] for name in columns[0][1]]

@@ -71,7 +71,7 @@ def expected_information(likelihood: Likelihood, sample: Sample, values: Mapping
     size, once = float(counts.sum()), likelihood.once + (likelihood.expected_size or 0)
     mean, second = np.zeros((len(parameters), len(counts))), np.zeros((len(parameters),) * 2)
     for share, columns in independent_parts(
-        with_quadrature(_with_functions(likelihood, sample)), likelihood.data
+        with_quadrature(with_functions(likelihood, sample)), likelihood.data
     ):
         if not is_tractable(columns):
             raise ModelError(
@@ -124,7 +124,8 @@ def _moments(
     return np.where(np.isinf(rule.sizes), 0, rule.means)[:size], products
 
 
-def _with_functions(likelihood: Likelihood, sample: Sample) -> sp.Expr:
+def with_functions(likelihood: Likelihood, sample: Sample) -> sp.Expr:
+    """The term with the sample's callables in the place of the unspecified functions."""
     missing = [f.name for f in likelihood.functions if f.name not in sample.functions]
     if missing:
         raise DataError(

@@ -7,7 +7,7 @@ overflows where the integral itself would.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.averages import average, nesting
 
 _Limits = (sp.Integral, sp.Sum)
+_POINTS_AT_ONCE = 2000
 
 
 def over_support(integrand: sp.Expr, data: Sequence[Variable]) -> sp.Expr:
@@ -122,15 +123,27 @@ class _Density:
                     change += sign * end.diff(by) * with_quadrature(face)
         return change
 
+    def weighted_slope(self, factor: sp.Expr, by: sp.Symbol) -> sp.Expr:
+        """The derivative of factor * exp(term), over exp(term)."""
+        return _smooth(factor.diff(by)) + factor * _smooth(self.term.diff(by))
+
+    @cached_property
+    def shared(self) -> dict[sp.Expr, sp.Expr]:
+        """The factors of a gradient and a Hessian, which one quadrature serves, each with an equal one."""
+        inputs = [symbol for symbol in self.inputs if not symbol.is_integer]
+        scores = {a: self.weighted_slope(sp.S.One, a) for a in inputs}
+        second = {(a, b): self.weighted_slope(scores[a], b) for a in inputs for b in inputs}
+        pairs = {factor: second[tuple(sorted(pair, key=inputs.index))] for pair, factor in second.items()}
+        return pairs | {score: score for score in scores.values()}
+
     def slope(self, kind: str, factor: sp.Expr, by: sp.Symbol) -> sp.Expr:
         if kind == "total":
             inside = (
                 with_quadrature(over_support(_smooth(factor.diff(by)), self.data)) if factor.has(by) else 0
             )
             return inside + self.moved_ends(factor, by)
-        score = _smooth(self.term.diff(by))
         edge = self.moved_ends(factor * exponential(self.term), by) * sp.exp(-self.log_total())
-        change = self.mean(_smooth(factor.diff(by)) + factor * score) + edge
+        change = self.mean(self.weighted_slope(factor, by)) + edge
         return change if kind == "log" else change - self.mean(factor) * self.slope("log", sp.S.One, by)
 
 
@@ -138,25 +151,42 @@ def _smooth(derivative: sp.Expr) -> sp.Expr:
     return derivative.xreplace(dict.fromkeys(derivative.atoms(sp.DiracDelta), sp.S.Zero))
 
 
+@lru_cache(maxsize=16)
+def _averages(density: _Density, factors: tuple[sp.Expr, ...], table: bytes) -> tuple[Array, Array, Array]:
+    """ln of the integral, the averages, and whether they are sound, at the points whose bytes are `table`."""
+    # A covariate often has few distinct values, and toys share their constants.
+    points, inverse = np.unique(
+        np.frombuffer(table).reshape(len(density.inputs) + 1, -1), axis=1, return_inverse=True
+    )
+    found = []
+    for start in range(0, points.shape[1], _POINTS_AT_ONCE):
+        values = dict(zip(density.inputs, points[1:, start : start + _POINTS_AT_ONCE], strict=True))
+        rule = average(density.term, density.data, values, factors)
+        found.append(
+            np.vstack([rule.log_total, np.isfinite(rule.log_total) & np.isnan(rule.hole), rule.means])
+        )
+    whole = np.hstack(found)[:, inverse.ravel()]
+    return whole[0], whole[2:], whole[1] > 0
+
+
 @lru_cache(maxsize=2048)
 def _function(density: _Density, kind: str, factor: sp.Expr) -> Any:
+    factors = {"log": (), "mean": (factor,), "total": (sp.sign(factor, evaluate=False),)}[kind]
+    if kind == "mean" and factor in density.shared:
+        factors = tuple(dict.fromkeys(density.shared.values()))
+    position = factors.index(density.shared[factor]) if len(factors) > 1 else 0
+
     def numeric(*arrays: Any) -> Array:
         table = np.array(np.broadcast_arrays(0.0, *arrays), float)
-        # A covariate often has few distinct values, and toys share their constants.
-        points, inverse = table.reshape(len(table), -1), np.zeros(1, np.intp)
-        if points.shape[1] > 1:
-            points, inverse = np.unique(points, axis=1, return_inverse=True)
-        factors = {"log": (), "mean": (factor,), "total": (sp.sign(factor, evaluate=False),)}[kind]
-        rule = average(
-            density.term, density.data, dict(zip(density.inputs, points[1:], strict=True)), factors
-        )
+        if not table.size:
+            return np.empty(table.shape[1:])
+        log_total, means, sound = _averages(density, factors, table.tobytes())
         with np.errstate(all="ignore"):
             if kind == "total":
-                found = np.where(rule.log_total == -np.inf, 0, np.exp(rule.log_total) * rule.means[0])
+                found = np.where(log_total == -np.inf, 0, np.exp(log_total) * means[0])
             else:
-                found = rule.means[0] if factors else rule.log_total
-                found = np.where(np.isfinite(rule.log_total) & np.isnan(rule.hole), found, np.nan)
-        return np.asarray(found[inverse.ravel()].reshape(table.shape[1:]))
+                found = np.where(sound, means[position] if factors else log_total, np.nan)
+        return found.reshape(table.shape[1:])
 
     def fdiff(self: sp.Function, argindex: int = 1) -> sp.Expr:
         slope = density.slope(kind, factor, density.inputs[argindex - 1])

@@ -23,7 +23,7 @@ def landmarks(
         slope = bracket.diff(x) if _is_linear(bracket, x) else None
         if slope is not None and slope != 0:
             points.add(-bracket.xreplace({x: sp.S.Zero}) / slope)
-        elif not (bracket.is_extended_positive and bracket.has(sp.exp)):
+        elif not bracket.is_extended_positive:
             profiles.add(-sp.log(bracket**2, evaluate=False))
     for logarithm in term.atoms(sp.log):
         parts = [part for part in sp.Add.make_args(logarithm.args[0]) if part.has(x)]
@@ -41,8 +41,12 @@ def _brackets(expr: sp.Basic, x: sp.Symbol) -> Iterator[sp.Expr]:
         yield from (a - b for k, a in enumerate(expr.args) for b in expr.args[:k])
     elif isinstance(expr, sp.binomial):
         yield expr.args[0] - expr.args[1]
-    elif isinstance(expr, _STEPWISE) or (expr.is_Pow and expr.base.is_Add):
+    elif isinstance(expr, _STEPWISE):
         yield expr.args[0]
+    elif expr.is_Pow and expr.base.is_Add:
+        # A square is smooth at its zero, which is worth having only where it costs nothing.
+        if _is_linear(expr.base, x) or not (expr.exp.is_Integer and expr.exp > 0):
+            yield expr.base
     elif isinstance(expr, sp.Function):
         # The zero of a logarithm's argument is an end of the density; that of a mixture is of no interest.
         inner = [arg for arg in expr.args if isinstance(arg, sp.Expr)]

@@ -11,13 +11,28 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.averages import formulas_at
 
 
-def givens(likelihood: Likelihood) -> tuple[Variable, ...]:
-    """The known constants and covariates. A number of trials is whole, even if not declared so."""
+def with_counts_whole(variables: Sequence[Variable], likelihood: Likelihood) -> tuple[Variable, ...]:
+    """A number of trials, or any other end of a count, is whole even if it was not declared so."""
     counts = [variable for variable in likelihood.data if variable.integer]
     tops = [f.args[0] for f in likelihood.term.atoms(sp.binomial, sp.factorial)] if counts else []
-    ends = sp.Tuple(*tops, *(end for variable in counts for end in (variable.low, variable.high)))
-    variables = likelihood.known + likelihood.covariates
-    return tuple(replace(v, integer=True) if ends.has(v.symbol) else v for v in variables)
+    ends = sp.Tuple(*(end for variable in counts for end in (variable.low, variable.high)))
+    whole = ends.free_symbols | (sp.Tuple(*tops).free_symbols - set(likelihood.parameters))
+    return tuple(replace(v, integer=True) if v.symbol in whole else v for v in variables)
+
+
+def window_sizes(likelihood: Likelihood) -> list[float]:
+    """The magnitudes of the numbers at which the support ends, and of its widths, in rising order."""
+    ends = [end for v in likelihood.data for end in (v.low, v.high, v.high - v.low)]
+    return sorted({abs(float(end)) for end in ends if end.is_number and end.is_finite and end != 0})
+
+
+def precisely(expr: sp.Expr, point: Mapping[sp.Symbol, float]) -> float:
+    """The value in 60-digit arithmetic; nan if it is not a real number."""
+    try:
+        value = expr.xreplace({symbol: sp.Float(number, 60) for symbol, number in point.items()}).evalf(20)
+    except (ValueError, TypeError):  # A pole of the gamma function, or a comparison of complex values.
+        return np.nan
+    return float(value) if value.is_Number else np.nan
 
 
 def draw_inside(

@@ -79,7 +79,9 @@ class Assessment:
     @cached_property
     def efficiency(self) -> sp.Expr | None:
         # A constraint adds information from a measurement that the sample's variance does not count.
-        constrained = self.likelihood.once + (self.likelihood.expected_size or 0) != 0
+        constrained = sp.expand(self.likelihood.once + (self.likelihood.expected_size or 0)).has(
+            *self.likelihood.parameters
+        )
         if isinstance(self.bound, str) or self.variance is None or self.variance.value == 0 or constrained:
             return None
         return readable(self.bound / self.variance.value, self.likelihood)
@@ -143,7 +145,17 @@ class Assessment:
         if factor == 0 or sp.Tuple(factor, shift).has(*parameters):
             return None
         found = (self.brief - shift) / factor
-        return found if shift == 0 else forms.shortest(found, forms.tidy(found, self.likelihood))
+        if shift != 0:
+            return forms.shortest(found, forms.tidy(found, self.likelihood))
+        # N/(N - 1) times a mean is a sum over N - 1.
+        size, means = (
+            self.likelihood.size,
+            [f for f in sp.Mul.make_args(found) if isinstance(getattr(f, "base", f), Mean)],
+        )
+        sums = found.xreplace(
+            {m: self.likelihood.total(m.summand) / size for f in means for m in [getattr(f, "base", f)]}
+        )
+        return forms.shortest(found, sums)
 
     def vanishes(self, expr: sp.Expr) -> bool | None:
         """Whether `expr` tends to 0 for large N, while the means of the covariates settle."""

@@ -18,6 +18,7 @@ from symfit_ml.symbolic.expectation import diverges, expectation_or_integral, pe
 from symfit_ml.symbolic.extremes import of_the_column
 from symfit_ml.symbolic.information import bound_matrix, kinked, over_sample
 from symfit_ml.symbolic.integration import attempt, primitive, value_at
+from symfit_ml.symbolic.normaliser import brief_normaliser
 from symfit_ml.symbolic.parent import is_unspecified
 from symfit_ml.symbolic.probes import NoClosedForm, probes_of
 from symfit_ml.symbolic.substitution import invert
@@ -92,13 +93,11 @@ def delta_method(statistic: sp.Expr, likelihood: Likelihood) -> Leading:
     if plain.has(likelihood.size) and likelihood.expected_size is not None:
         raise NoClosedForm
     if len(statistics) == 1 and isinstance(statistics[0], Median):
-        median, term = _median(statistics[0], likelihood), per_event(likelihood).term
-        total = average(term, likelihood.data, probes_of(likelihood).points).log_total
-        if not np.allclose(total, 0, atol=1e-6):
+        median, total = _median(statistics[0], likelihood), brief_normaliser(likelihood)
+        if total is None:
             raise NoClosedForm
-        slope = (plain.diff(names[0]) / exponential(term)).xreplace(
-            dict.fromkeys((*names, *likelihood.columns), median)
-        )
+        slope = plain.diff(names[0]) * total / exponential(likelihood.term)
+        slope = slope.xreplace(dict.fromkeys((*names, *likelihood.columns), median))
         return Leading(None, slope**2 / (4 * size), "the density at the median")
     if not all(isinstance(s, Mean) and not random_statistics(s.summand, likelihood) for s in statistics):
         raise NoClosedForm
@@ -126,7 +125,9 @@ def cox_snell(target: sp.Expr, likelihood: Likelihood) -> Leading:
     slopes, indices = sp.Matrix([target.diff(p) for p in parameters]), range(len(parameters))
     weights = inverse * slopes
     variance = (slopes.T * weights)[0]
-    if kinked(likelihood) or likelihood.once != 0 or len(parameters) > _MOST_PARAMETERS:
+    # With several parameters and no closed form, the bias would be pages of integrals.
+    most = 1 if inverse.has(sp.Integral, sp.Sum) else _MOST_PARAMETERS
+    if kinked(likelihood) or likelihood.once != 0 or len(parameters) > most:
         return Leading(None, variance, "the inverse information")
 
     @cache

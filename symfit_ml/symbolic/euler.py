@@ -118,31 +118,28 @@ def gamma_ratio(z: sp.Expr, z0: sp.Expr) -> sp.Expr:
 
 
 def standard_forms(
-    term: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, probes: Probes
+    term: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, probes: Probes, complete: bool = False
 ) -> Iterator[Standard]:
-    """Each change of variable that leaves a single monomial, whatever it does to the ends."""
+    """Each change of variable that leaves a single monomial; if `complete`, on all of the range of u."""
     probes = probes.inside(x, low, high)
     term = on_branch(term, x, probes)
     for formula, side in substitutions(term, x, [low, high], probes):
         if formula.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or not formula.has(x) or not probes.value(formula) > 0:
             continue
+        first, last = sorted(probes.at(x, end).value(formula) for end in (low, high))
+        if complete and not (abs(first) < 1e-12 and math.isclose(last, 1 if side == _BETA else math.inf)):
+            continue
         with suppress(NoClosedForm):
             inverse, algebra = invert(formula, x, _U, probes), Algebra(_U, side, probes.at(_U, formula))
             logs = algebra.terms(term.xreplace({x: inverse})), algebra.log(algebra.terms(inverse.diff(_U)))
             ((density, scale),) = times(*map(algebra.exp, logs)).items()
-            yield Standard(x, formula, inverse, density, scale, algebra)
+            if not complete or (density.r != 0) == (side == _GAMMA):
+                yield Standard(x, formula, inverse, density, scale, algebra)
 
 
 def _complete_form(term: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, probes: Probes) -> Standard:
-    for form in standard_forms(term, x, low, high, probes):
-        ends = sorted(probes.at(x, end).value(form.formula) for end in (low, high))
-        top = 1 if form.algebra.side == _BETA else math.inf
-        if (
-            abs(ends[0]) < 1e-12
-            and math.isclose(ends[1], top)
-            and (form.density.r != 0) == (form.algebra.side == _GAMMA)
-        ):
-            return form
+    for form in standard_forms(term, x, low, high, probes, complete=True):
+        return form
     raise NoClosedForm
 
 

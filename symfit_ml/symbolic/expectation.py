@@ -49,7 +49,7 @@ def conditional_expectation(
         if found is None or found.value.has(sp.nan, sp.zoo, sp.I):
             continue
         found = Conditional(tidy(found.value, probes_of(likelihood)), found.positive)
-        if (sure and (len(data) > 1 or not checkable)) or is_confirmed(found, expr, likelihood):
+        if sure or is_confirmed(found, expr, likelihood):
             return found
     return None
 

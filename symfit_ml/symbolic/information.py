@@ -14,11 +14,13 @@ from symfit_ml.notation.vocabulary import Aggregate, Total, loose_symbols
 from symfit_ml.numeric.averages import average, is_tractable
 from symfit_ml.numeric.expected import expected_information, require_fixed_support
 from symfit_ml.numeric.formulas import evaluate
+from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.symbolic.derivatives import summed, term_derivative
 from symfit_ml.symbolic.expectation import (
     conditional_expectation,
     expectation,
     expectation_or_integral,
+    per_event,
     require_distribution,
     unevaluated,
 )
@@ -29,6 +31,7 @@ from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
 from symfit_ml.symbolic.tidying import tidy
 
 _LONGEST = 400  # A closed form beyond this length says less than its integral.
+_MANY_ROWS = 1000  # Beyond this, one symbolic integral is faster than a quadrature for each row.
 _KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
 
 
@@ -97,15 +100,12 @@ def _require_no_jump(likelihood: Likelihood) -> None:
     moving = sorted(kinked(likelihood), key=str)
     if not moving or not likelihood.complete or likelihood.functions or not is_tractable(likelihood.data):
         return
-    points, size = probes_of(likelihood).points, sp.log(likelihood.expected_size or 1)
-    rule = average(
-        shape_of(likelihood),
-        likelihood.data,
-        points,
-        tuple(term_derivative(likelihood, p) - size.diff(p) for p in moving),
-    )
-    for parameter, mean, spread in zip(moving, rule.means, rule.sizes, strict=True):
-        if np.any(np.abs(mean) > 1e-3 * spread) or not spread.any():
+    event = per_event(likelihood)
+    shape, points = shape_of(event), probes_of(event).points
+    for parameter in moving:
+        slopes = with_quadrature(term_derivative(event, parameter)), shape.diff(parameter)
+        rule = average(shape, event.data, points, slopes)
+        if np.any(np.abs(rule.means[0]) > 1e-3 * rule.sizes.sum(axis=0) + 1e-10) or not rule.sizes.any():
             raise ModelError(
                 f"The bound does not apply: the density jumps at a place that depends on {parameter}, so the score does "
                 "not average to zero. Use sf.simulate for the variance."
@@ -218,9 +218,9 @@ def information_forms(
 
 
 def information_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]) -> Array:
-    """The expected information as numbers: from E[score] = 0 where that is enough, else by quadrature."""
+    """The expected information as numbers: by quadrature, or from a formula where that is slow."""
     require_fixed_support(likelihood)
-    matrix = _without_integration(likelihood)
+    matrix = _as_formula(likelihood, bool(likelihood.covariates) and sample.rows > _MANY_ROWS)
     if matrix is not None:
         found = np.array([[evaluate(entry, sample, values) for entry in row] for row in matrix.tolist()])
         if not np.isnan(found).any():
@@ -230,14 +230,14 @@ def information_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, 
 
 
 @lru_cache(maxsize=128)
-def _without_integration(likelihood: Likelihood) -> sp.ImmutableMatrix | None:
+def _as_formula(likelihood: Likelihood, integrating: bool) -> sp.ImmutableMatrix | None:
     """Worth seeking only where quadrature is slow or impossible."""
     plain = likelihood.complete and len(likelihood.columns) == 1
     if plain or kinked(likelihood) or likelihood.expected_size is not None:
         return None
 
     def entry(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
-        found = conditional_expectation(-term_derivative(likelihood, a, b), likelihood, integrating=False)
+        found = conditional_expectation(-term_derivative(likelihood, a, b), likelihood, integrating)
         if found is None:
             raise NoClosedForm
         return _from_curvature(found.value, likelihood, a, b)

@@ -112,14 +112,14 @@ def primitive(integrand: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, pro
     """An antiderivative between the ends."""
     with suppress(NoClosedForm):
         return _gaussian_primitive(integrand, x, probes)
+    constant, power = integrand.as_independent(x, as_Add=False)
+    base, exponent = power.as_base_exp()
+    if base == x and exponent != -1 and not exponent.has(x):
+        return constant * x ** (exponent + 1) / (exponent + 1)
     for form in standard_forms(logarithm(integrand), x, low, high, probes):
         with suppress(NoClosedForm):
             return form.primitive()
-    constant, power = integrand.as_independent(x, as_Add=False)
-    base, exponent = power.as_base_exp()
-    if base != x or exponent.has(x):
-        raise NoClosedForm
-    return constant * x ** (exponent + 1) / (exponent + 1)
+    raise NoClosedForm
 
 
 def _gaussian_primitive(integrand: sp.Expr, x: sp.Symbol, probes: Probes) -> sp.Expr:

@@ -14,8 +14,7 @@ from symfit_ml.notation.printing import text
 from symfit_ml.numeric.averages import average
 from symfit_ml.numeric.expected import conditions, scores
 from symfit_ml.numeric.integrals import exponential, with_quadrature
-from symfit_ml.symbolic.integration import attempt
-from symfit_ml.symbolic.normaliser import normaliser
+from symfit_ml.symbolic.normaliser import brief_normaliser
 from symfit_ml.symbolic.survey import TOLERANCE, Survey, Verdict, survey
 
 _CONST = 'If terms free of the parameters were left out on purpose, or the data are censored, end the formula with "+ const".'
@@ -31,7 +30,7 @@ def refusal(likelihood: Likelihood, found: Survey, verdict: Verdict, normalising
     places = [{s: v[k] for s, v in found.points.items()} for k in verdict.witnesses]
     if verdict.finding == "negative":
         return negative(likelihood, places[0], found.hole[verdict.witnesses[0]], everywhere=True)
-    mend = _slip(likelihood)
+    mend = _slip(likelihood, verdict.finding == "varies")
     if verdict.finding == "diverges":
         end = found.escape[verdict.witnesses[0]]
         where = (
@@ -43,8 +42,8 @@ def refusal(likelihood: Likelihood, found: Survey, verdict: Verdict, normalising
         return ModelError(
             f"{whole} diverges{where}, so P is not a distribution. {mend or usual}{'' if normalising or mend else ' ' + _CONST}"
         )
-    closed = attempt(lambda: normaliser(likelihood)) if not likelihood.functions else None
-    shown = closed is not None and not closed.has(sp.Integral, sp.Sum) and len(text(closed)) < _LONGEST_SHOWN
+    closed = brief_normaliser(likelihood)
+    shown = closed is not None and len(text(closed)) < _LONGEST_SHOWN
     with np.errstate(over="ignore"):
         totals = np.exp(found.log_total[list(verdict.witnesses)])
     values = " but ".join(
@@ -111,12 +110,12 @@ def listed(likelihood: Likelihood, place: Mapping[sp.Symbol, float]) -> str:
     return ", ".join(f"{v.name} = {place[v.symbol]:.3g}" for v in variables if v.symbol in place)
 
 
-def _slip(likelihood: Likelihood) -> str:
+def _slip(likelihood: Likelihood, finite: bool) -> str:
     """The mend, if one common slip explains the fault."""
-    term, data = likelihood.term, likelihood.data
+    term, data, x = likelihood.term, likelihood.data, likelihood.data[0]
+    lows = [(v.low, sp.S.Zero if v.low.is_nonnegative or v.low.is_Symbol else v.low, -sp.oo) for v in data]
     opened = [
-        tuple(replace(v, low=low(v), high=sp.oo) for v in data)
-        for low in (lambda v: v.low, lambda _: sp.S.Zero, lambda _: -sp.oo)
+        tuple(replace(v, low=low[k], high=sp.oo) for v, low in zip(data, lows, strict=True)) for k in range(3)
     ]
     window = (
         "The formula is normalised on a wider range, and this one cuts part of it off. Pass normalise=True to "
@@ -124,16 +123,28 @@ def _slip(likelihood: Likelihood) -> str:
     )
     slips = [
         (replace(likelihood, term=-term), "The formula looks like -ln P. Change its sign."),
-        *((replace(likelihood, data=wider), window) for wider in dict.fromkeys(opened) if wider != data),
-        (
-            replace(likelihood, term=-term / 2),
-            "The formula looks like -2 ln P, a chi-square. Multiply it by -1/2.",
+        *(
+            (replace(likelihood, data=wider), window)
+            for wider in dict.fromkeys(opened)
+            if finite and wider != data
         ),
         (
             replace(likelihood, term=sp.log(term)),
             "The formula looks like P and not ln P. Use Model.from_pdf.",
         ),
     ]
+    if len(data) == 1 and x.low == -sp.oo:
+        positive = replace(x, low=sp.S.Zero, low_open=False)
+        slips.append((replace(likelihood, data=(positive,)), f'Declare the range "{describe(positive)}".'))
+    if len(data) == 1 and not x.integer and not x.low.is_positive:
+        count = replace(x, low=sp.S.Zero, low_open=False, integer=True)
+        for factor in (0, -sp.log(sp.factorial(x.symbol))):
+            slips.append(
+                (
+                    replace(likelihood, term=term + factor, data=(count,)),
+                    f'If {x.name} is a count, declare "{describe(count)}".',
+                )
+            )
     for mended, advice in slips:
         found = survey(mended)
         if found is not None and found.verdict().finding == "constant" and not found.verdict().doubtful:

@@ -88,6 +88,8 @@ def exact_covariance(first: sp.Expr, second: sp.Expr, likelihood: Likelihood) ->
 
 def readable(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """The tidy form. With covariates, in sums where N then drops out."""
+    if expr.has(sp.Integral, sp.Sum) and forms.ink(expr) > 200:
+        return expr
     expr = tidy(expr, probes_of(likelihood))
     if not expr.has(Mean):
         return expr

@@ -32,6 +32,8 @@ def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
         for size in _expected_sizes(candidate):
             if verdict_on(candidate := replace(candidate, expected_size=size)).passed:
                 return candidate
+    if likelihood.once != 0 and (size := _whole_size(likelihood)) is not None:
+        return replace(likelihood, expected_size=size)
     raise _refusal(likelihood)
 
 
@@ -61,6 +63,15 @@ def _expected_sizes(likelihood: Likelihood) -> Iterator[sp.Expr | None]:
         yield from (size for size in sums if size.has(*likelihood.parameters))
 
 
+def _whole_size(likelihood: Likelihood) -> sp.Expr | None:
+    """The expected size where its known part, such as a background B in s + B, was dropped as a constant."""
+    from symfit_ml.symbolic.normaliser import brief_normaliser
+
+    total = brief_normaliser(likelihood)
+    sizes = [] if total is None else filter(None, _expected_sizes(likelihood))
+    return next((total for size in sizes if not sp.expand(total - size).has(*likelihood.parameters)), None)
+
+
 def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
     """The model with each factor that a blackboard drops: 1/r!, a binomial or a multinomial coefficient."""
     counts = [variable.symbol for variable in likelihood.data if variable.integer]
@@ -75,6 +86,8 @@ def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
     varying = [power for power in powers.values() if power.has(*counts)]
     steady = [power for power in powers.values() if power not in varying]
     poisson = -sp.Add(*(sp.log(sp.factorial(k)) for k in counts))
+    if any(power.is_negative for power in (*steady, sp.Add(*varying))):
+        return
     bounded = [v for v in likelihood.data if v.integer and not v.high.is_infinite]
     factors = [
         poisson
@@ -107,7 +120,7 @@ def _divided(likelihood: Likelihood) -> Likelihood:
     already = verdict.finding == "constant" and not verdict.doubtful
     if already and np.all(np.abs(found.log_total[np.isfinite(found.log_total)]) < 1e-8):
         return likelihood
-    result = replace(likelihood, term=divided(likelihood))
+    result = divided(likelihood)
     lost = [
         v.name
         for v in result.params

@@ -1,42 +1,88 @@
 """The integral of a formula over the support: in closed form where quadrature confirms one."""
 
+from dataclasses import replace
 from functools import lru_cache
+from typing import get_args
 
 import numpy as np
 import sympy as sp
 
 from symfit_ml.errors import ModelError
-from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.logarithms import expand_logs
+from symfit_ml.likelihood.ranges import Ranges, Role
+from symfit_ml.likelihood.realness import narrowed
+from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.notation.printing import text
 from symfit_ml.numeric.averages import nesting
 from symfit_ml.numeric.integrals import exponential
 from symfit_ml.symbolic.expectation import bound_over
-from symfit_ml.symbolic.integration import attempt, integral, logarithm
-from symfit_ml.symbolic.probes import Probes, probes_of
+from symfit_ml.symbolic.forms import ink
+from symfit_ml.symbolic.integration import BUDGET, attempt, integral, logarithm
+from symfit_ml.symbolic.probes import NoClosedForm, Probes, probes_of
 from symfit_ml.symbolic.survey import survey
+from symfit_ml.symbolic.tidying import tidy
 
 
 @lru_cache(maxsize=128)
 def normaliser(likelihood: Likelihood) -> sp.Expr:
     """The integral of exp(term) over the data; an Integral or Sum if no closed form holds in all the ranges."""
-    constant, shape = likelihood.term.as_independent(*(v.symbol for v in likelihood.data), as_Add=True)
+    constant, shape = _split(likelihood)
     if likelihood.functions:
         return exponential(constant) * _sum_of_weights(exponential(shape), likelihood)
     found = attempt(lambda: _closed(shape, likelihood))
-    if found is None or not _agrees(constant + log_of(found, likelihood), likelihood):
-        found = bound_over(exponential(shape), likelihood)
-    return exponential(constant) * found
+    forms = (
+        []
+        if found is None
+        else [found]
+        if found.has(sp.Integral, sp.Sum)
+        else [found, sp.factor_terms(tidy(found, probes_of(likelihood)))]
+    )
+    for form in sorted(forms, key=lambda form: ink(form) * (1 if form == found else 1.3)):
+        if _agrees(constant + log_of(form, likelihood), likelihood):
+            return exponential(constant) * form
+    return exponential(constant) * bound_over(exponential(shape), likelihood)
 
 
-def divided(likelihood: Likelihood) -> sp.Expr:
-    """The term less the logarithm of its integral."""
+def brief_normaliser(likelihood: Likelihood) -> sp.Expr | None:
+    """The integral in closed form, if that is soon found."""
+    found = None if likelihood.functions else attempt(lambda: normaliser(likelihood), BUDGET // 3)
+    return None if found is None or found.has(sp.Integral, sp.Sum) else found
+
+
+def _split(likelihood: Likelihood) -> tuple[sp.Expr, sp.Expr]:
     constant, shape = likelihood.term.as_independent(*(v.symbol for v in likelihood.data), as_Add=True)
-    return shape - log_of(normaliser(likelihood) / exponential(constant), likelihood)
+    return constant, shape
+
+
+def divided(likelihood: Likelihood) -> Likelihood:
+    """The model less the logarithm of its integral, with the ranges narrowed to where that is real."""
+    constant, shape = _split(likelihood)
+    logarithms = log_of(normaliser(likelihood) / exponential(constant), likelihood)
+    if logarithms.has(sp.Integral, sp.Sum):
+        return replace(likelihood, term=shape - logarithms)
+    groups: dict[Role, tuple[Variable, ...]] = {role: getattr(likelihood, role) for role in get_args(Role)}
+    ranges = Ranges(likelihood.variables, {v.name: role for role, group in groups.items() for v in group})
+    ranges = narrowed(logarithms, ranges).assumed()
+    originals = tuple((ranges.working(working), own) for working, own in likelihood.originals)
+    term, once, *functions = map(ranges.working, (shape - logarithms, likelihood.once, *likelihood.functions))
+    data, params, known, covariates = (ranges.of(role) for role in ("data", "params", "known", "covariates"))
+    return Likelihood(
+        term, once, data, params, likelihood.size, known, covariates, tuple(functions), originals=originals
+    )
 
 
 def log_of(product: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """ln of a product, with a logarithm for each factor whose sign is the same at all the probes."""
-    probes, logs, unsigned = probes_of(likelihood), [], sp.S.One
+    number, product = (
+        product.as_independent(*product.free_symbols, as_Add=False)
+        if product.free_symbols
+        else (product, sp.S.One)
+    )
+    probes, logs, unsigned = (
+        probes_of(likelihood),
+        [expand_logs(sp.log(abs(number), evaluate=False), Ranges({}, {}))],
+        sp.sign(number),
+    )
     for factor in sp.Mul.make_args(product):
         base, power = factor.as_base_exp()
         values = np.ones(1) if base.has(sp.Integral, sp.Sum) or base.is_nonnegative else probes.values(base)
@@ -57,9 +103,16 @@ def _closed(shape: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     for variable, probes in reversed(list(zip(data, levels, strict=True))):
         shape, own = shape.as_independent(variable.symbol, as_Add=True)
         front, varying = total.as_independent(variable.symbol, as_Add=False)
-        total = front * sp.factor_terms(
-            integral(own + logarithm(varying), sp.S.One, variable, probes), clear=True
-        )
+        try:
+            total = front * sp.factor_terms(
+                integral(own + logarithm(varying), sp.S.One, variable, probes), clear=True
+            )
+        except NoClosedForm:
+            if variable == data[-1]:
+                raise
+            # One column fewer for the quadrature.
+            left = replace(likelihood, data=data[: data.index(variable) + 1])
+            return front * bound_over(exponential(shape + own) * varying, left)
     return total
 
 

@@ -12,7 +12,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.averages import average, formulas_at, is_tractable
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.numeric.special import INFINITE
-from symfit_ml.numeric.trials import draw_inside, givens
+from symfit_ml.numeric.trials import draw_inside, precisely, window_sizes, with_counts_whole
 
 _SCALES = np.array([1.0, -1.0, 3.0, -0.3, 9.0, -1.0, 5.0, 0.3, 20.0, -3.0, 0.1, -0.1])
 _AGREEMENT = 1e-7
@@ -66,19 +66,31 @@ class Probes:
 
 @lru_cache(maxsize=256)
 def probes_of(likelihood: Likelihood) -> Probes:
-    """Points of moderate size at which the model is a distribution."""
-    variables, rng = givens(likelihood) + likelihood.params, np.random.default_rng(0)
-    points = draw_inside(variables, [_SCALES] * len(variables), rng)
-    probes = Probes({likelihood.size: np.arange(7.0, 7 + len(_SCALES))} | points)
+    """Points at which the model is a distribution, near 1 or near the size of a window that is far from 1."""
+    variables = with_counts_whole(likelihood.known + likelihood.covariates + likelihood.params, likelihood)
+    units = [
+        1.0,
+        *(
+            unit
+            for size in window_sizes(likelihood)[-1:]
+            if not 0.1 < size < 12
+            for unit in (size / 3, 3 / size)
+        ),
+    ]
+    scales = np.outer(units, _SCALES).ravel()
+    points = draw_inside(variables, [scales] * len(variables), np.random.default_rng(0))
+    probes = Probes({likelihood.size: np.resize(np.arange(7.0, 19), len(scales))} | points)
     if not likelihood.complete or likelihood.functions or not is_tractable(likelihood.data):
         return probes
     if sum(not variable.integer for variable in likelihood.data) > 1:
-        probes = probes.where(np.arange(2))
+        probes = probes.where(np.arange(3))
     rule = average(shape_of(likelihood), likelihood.data, probes.points)
-    for valid in (np.isfinite(rule.log_total) & np.isnan(rule.hole), np.isfinite(rule.log_total)):
-        if valid.sum() >= 2:
-            return probes.where(valid)
-    return probes
+    finite, clean = np.isfinite(rule.log_total), np.isnan(rule.hole)
+    # Far from the window, a closed form is all cancellation.
+    near = np.abs(rule.log_total) < (25 if len(units) > 1 else np.inf)
+    return next(
+        (probes.where(valid) for valid in (near & clean, finite & clean, finite) if valid.sum() >= 2), probes
+    )
 
 
 def shape_of(likelihood: Likelihood) -> sp.Expr:
@@ -101,7 +113,13 @@ def is_confirmed(found: Conditional, factor: sp.Expr, likelihood: Likelihood) ->
     # Where x^4 overflows, a factor may come out as 0 while a very heavy tail still matters.
     remote = np.bincount(rule.rows, rule.weights * (np.abs(rule.nodes) > 1e50), probes.count)
     usable = np.isfinite(rule.means[0]) & (rule.error < 1e-4) & (remote < 1e-10)
-    with np.errstate(invalid="ignore"):
-        gap = np.abs(probes.values(found.value) - rule.means[0])
-        agrees = gap <= (_AGREEMENT + rule.error) * rule.sizes[0] + 1e-13
-    return bool(usable.sum() >= min(2, probes.count) and agrees[usable].all())
+    allowed = (_AGREEMENT + rule.error) * rule.sizes[0] + 1e-13
+    rough = probes.values(found.value)
+
+    def agrees(k: int) -> bool:
+        if abs(rough[k] - rule.means[0, k]) <= allowed[k]:
+            return True
+        precise = precisely(found.value, {symbol: values[k] for symbol, values in probes.points.items()})
+        return bool(abs(precise - rule.means[0, k]) <= allowed[k])
+
+    return bool(usable.sum() >= min(2, probes.count) and all(map(agrees, np.flatnonzero(usable))))

@@ -15,6 +15,9 @@ def _fractions(ratio: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr,
     """The partial fractions as (numerator, base, power); the polynomial part has the power 0."""
     if not ratio.is_rational_function(x):
         raise NoClosedForm
+    if ratio.is_polynomial(x):
+        yield ratio, sp.S.One, 0
+        return
     # Roots and functions of the parameters become symbols, since `apart` needs a field of fractions.
     opaque = [f for f in ratio.atoms(sp.Function, sp.Pow) if not f.has(x) and not f.is_rational_function()]
     names = {

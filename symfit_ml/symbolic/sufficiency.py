@@ -83,11 +83,11 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
     moments = dict(islice(_informative(likelihood, probes), len(parameters)))
     if len(moments) < len(parameters):
         raise ModelError(
-            f"The method of moments needs {len(parameters)} moments that exist, have a closed form and tell the parameters "
-            f"apart, and {len(moments)} were found. Use model.solve() or model.fit for the ML estimator."
+            "The method of moments needs a moment for each parameter that exists, has a closed form and adds to the lower ones. "
+            f"It found {len(moments)} for {len(parameters)}. Use model.solve() or model.fit for the ML estimator."
         )
     names = {power: sp.Dummy(positive=power.is_nonnegative, real=True) for power in moments}
-    equations = [sp.together(moments[power] - name).as_numer_denom()[0] for power, name in names.items()]
+    equations = [_equation(moments[power], name) for power, name in names.items()]
     at_truth = Probes(
         {**probes.points, **{name: probes.values(moments[power]) for power, name in names.items()}}
     )
@@ -105,6 +105,12 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
     )
     raise ModelError(
         f"The method of moments leads to {stated}, for which no closed solution was found. Solve it numerically."
+    )
+
+
+def _equation(moment: sp.Expr, mean: sp.Symbol) -> sp.Expr:
+    return (
+        moment.args[0] - sp.log(mean) if isinstance(moment, sp.exp) else sp.numer(sp.together(moment - mean))
     )
 
 

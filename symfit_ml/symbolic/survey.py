@@ -17,7 +17,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.arms import Rows
 from symfit_ml.numeric.averages import average, formulas_at, independent_parts, is_tractable
 from symfit_ml.numeric.integrals import with_quadrature
-from symfit_ml.numeric.trials import draw_inside, givens
+from symfit_ml.numeric.trials import draw_inside, precisely, window_sizes, with_counts_whole
 
 TOLERANCE = 2e-4
 """The change in ln(integral) that passes. It lets 0.3989 stand for 1/sqrt(2 pi)."""
@@ -94,6 +94,9 @@ class Survey:
             return Verdict("constant", tuple(trials[alike[alike.sum(axis=1).argmax()]]), doubtful=True)
         if negative:
             return Verdict("negative", tuple(trials[~np.isnan(self.hole[trials])][:1]))
+        # A tail that does not fall is lost beside a peak of this height.
+        if self.log_total[list(witnesses)].min() > 300 and np.any(self.log_total == np.inf):
+            return Verdict("diverges", (int(self.log_total.argmax()),))
         return Verdict("varies", witnesses)
 
     def _is_sound(self, trial: int) -> bool:
@@ -102,8 +105,9 @@ class Survey:
         if self.term.has(sp.Integral, sp.Sum) or not self.term.free_symbols <= point.keys():
             return True
         rough = formulas_at((self.term,), point, 1)[0, 0]
-        exact = self.term.xreplace({s: sp.Float(value, 60) for s, value in point.items()}).evalf(20)
-        return bool(exact.is_Number and abs(exact - rough) < TOLERANCE / 20 and abs(rough) < 1e6)
+        return bool(
+            abs(precisely(self.term, point) - rough) < TOLERANCE / 20 + 1e-12 * abs(self.log_total[trial])
+        )
 
 
 @lru_cache(maxsize=256)
@@ -145,9 +149,11 @@ def _surveyed(
 
 def _trial_points(likelihood: Likelihood, count: int, wide: bool) -> tuple[dict[sp.Symbol, Array], Rows]:
     """Values near 1, and near each size that the ends of the support set: a window matters at its own."""
-    rng, fixed = np.random.default_rng(0), givens(likelihood)
-    ends = [end for v in likelihood.data for end in (v.low, v.high, v.high - v.low)]
-    sizes = sorted({abs(float(end)) for end in ends if end.is_number and end.is_finite and end != 0})
+    rng, fixed = (
+        np.random.default_rng(0),
+        with_counts_whole(likelihood.known + likelihood.covariates, likelihood),
+    )
+    sizes = window_sizes(likelihood)
     levels = (
         ([1.0, 0.3, 3.0, *(0.02 * size for size in sizes[-1:]), *sizes[-1:]] if count > 4 else [1.0])
         if fixed
@@ -167,7 +173,7 @@ def _trial_points(likelihood: Likelihood, count: int, wide: bool) -> tuple[dict[
             )
 
     given = {symbol: values[sets] for symbol, values in constants.items()}
-    points = draw_inside(likelihood.params, scales(), rng, given, margin=0.01)
+    points = draw_inside(with_counts_whole(likelihood.params, likelihood), scales(), rng, given, margin=0.01)
     return points | {likelihood.size: np.full(len(sets), 10.0)}, sets
 
 

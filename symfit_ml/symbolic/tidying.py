@@ -13,6 +13,7 @@ from symfit_ml.symbolic.integration import attempt
 from symfit_ml.symbolic.probes import NoClosedForm, Probes
 
 _CALLS = 500_000
+_LONGEST = 250
 _UNTESTABLE = (Aggregate, sp.Integral, sp.Sum, sp.Derivative)
 
 
@@ -31,8 +32,14 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
     if expr.is_Atom:
         return expr
     expr = _common_arguments(_with_short_arguments(expr))
-    forms = [attempt(partial(_factored, expr), 12 * _CALLS if expr.has(Aggregate) else 4 * _CALLS)]
-    if forms[0] is not None and forms[0].has(sp.Add) and not expr.has(Aggregate) and _opaque(forms[0])[1]:
+    forms = [attempt(partial(_factored, expr), _CALLS if expr.has(sp.Function) else 12 * _CALLS)]
+    if (
+        forms[0] is not None
+        and ink(forms[0]) < _LONGEST
+        and forms[0].has(sp.Add)
+        and not expr.has(Aggregate)
+        and _opaque(forms[0])[1]
+    ):
         forms += [attempt(partial(way, forms[0]), _CALLS) for way in (_by_function, _by_symbol, _squared)]
     return min((form for form in (*forms, expr) if form is not None), key=ink)
 
