@@ -55,6 +55,8 @@ class Test:
         """The first trial on which the link fails, if any. Other `sides` may stand in for its own."""
         left, right = map(self.explicit, sides or self.link.sides)
         both = sp.Tuple(left, right)
+        if left == right and self.reading.comparison == "equal":
+            return None
         trials, tested = self.trials(both), 0
         for trial, other in zip(trials, (*trials[1:], *trials[:1]), strict=True):
             points = (

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 RELATION = r"[=<>≤≥≈∝≠≡]|\\(?:[lg]eq?(?:slant)?|neq?|approx|simeq|propto|equiv|coloneqq|[lg]t)(?![A-Za-z])"
+_STATES = re.compile(RELATION)
+_SUBSCRIPT = re.compile(r"_\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 _DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)\*?"
 _OPENING = re.compile(rf"\\[\\$]|\$\$?|\\[\[(]|\\begin\{{({_DISPLAYS})\}}|```math\b")
 _CLOSING = {r"\[": r"\]", r"\(": r"\)", "```math": "```"}
@@ -51,7 +53,7 @@ def mathematics(document: str) -> list[Passage]:
 
 def has_relation(text: str) -> bool:
     """Whether text states something. The "=" under a sum does not count."""
-    return re.search(RELATION, re.sub(r"_\s*\{(?:[^{}]|\{[^{}]*\})*\}", "", text)) is not None
+    return _STATES.search(_SUBSCRIPT.sub("", text)) is not None
 
 
 def _blank(text: str) -> str:
@@ -111,9 +113,11 @@ def _plain_lines(document: str, mixed: bool) -> list[Passage]:
         at = end
     passages = []
     for number, line in enumerate("".join([*pieces, document[at:]]).split("\n"), 1):
-        for text in re.findall(r"`([^`]+)`", line) or [re.sub(r"^\s*(?:>+|[*•])\s", "", line)]:
+        if not has_relation(line):
+            continue
+        for text in re.findall(r"`([^`]+)`", line) or [re.sub(r"^(?:>+|[*•])\s", "", line.strip())]:
             markup = "$" in text or re.match(
-                r"\s*(?:#|<[/a-z][^>]*[\"/]>|</?(?:p|br|div)>|[=\s]+$|\\[a-z]+\[)", text
+                r"(?:#|<[/a-z][^>]*[\"/]>|</?(?:p|br|div)>|[=\s]+$|\\[a-z]+\[)", text
             )
             if not markup and "://" not in text and ("=" in text or not mixed):
                 passages.append(Passage(number, text.strip()))

@@ -28,7 +28,7 @@ LOGLIKS = ("ell", "l", "ll", "LL", "loglik")
 _LIKELIHOODS = ("L", "mathcalL")
 _NEGATIVE = ("NLL", "nll")
 _DENSITIES = ("P", "p", "f", "Pr", "pdf")
-WORDS = (*LOGLIKS, *_LIKELIHOODS, *_NEGATIVE, *_DENSITIES, "chi", "χ", "chi2", "χ2")
+WORDS = (*LOGLIKS, *_LIKELIHOODS, *_NEGATIVE, *_DENSITIES, "argmax", "argmin", "chi", "χ", "chi2", "χ2")
 _AT_ESTIMATE = ("min", "max")
 
 
@@ -42,6 +42,8 @@ def of_likelihood(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
     if name in ("ln", "log") and row and not scripts_of(factor):
         is_loglik = name_of(row[0]) in _LIKELIHOODS and reader.is_free(name_of(row[0]))
         return _of_point(reader, _loglik(reader, row[0]), row.pop(0), row) if is_loglik else None
+    if name in ("argmax", "argmin") or (name == "arg" and row and name_of(row[0]) in ("max", "min")):
+        return _maximiser(reader, row.pop(0) if name == "arg" else factor, row)
     if name in _LIKELIHOODS:
         return _of_point(reader, sp.exp(_loglik(reader, factor)), factor, row)
     if name in (*LOGLIKS, *_NEGATIVE):
@@ -49,6 +51,21 @@ def of_likelihood(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
     if spelled_out(name) in ("chi", "chi2"):
         return _chi_square(reader, factor, row)
     return _density(reader, factor, row) if name in _DENSITIES and row and fence_of(row[0]) == "(" else None
+
+
+def _maximiser(reader: Reader, factor: Node, row: Row) -> sp.Expr:
+    """arg max L, or arg min of -ln L, is the estimate by definition."""
+    lexicon, sign = reader.lexicon, 1 if name_of(factor).endswith("max") else -1
+    value = reader.as_number(reader.product(row)) if row else sp.S.Zero
+    unknown = sp.Dummy(real=True)
+    slope = sign * value.xreplace({lexicon.loglik(): unknown}).diff(unknown)
+    if (
+        len(lexicon.hats) > 1
+        or not slope.is_positive
+        or lexicon.bare(value.xreplace({lexicon.loglik(): unknown}))
+    ):
+        raise reader.error("arg max can be read only of the likelihood of one parameter.", factor)
+    return lexicon.hats[lexicon.parameters[0]]
 
 
 def _loglik(reader: Reader, factor: Node) -> sp.Expr:

@@ -50,7 +50,12 @@ def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
         return _deviation(reader, factor, row)
     if not reader.is_free(name):
         return None
-    is_bessel = subscript.isdigit() and reader.lexicon.likelihood.term.has(sp.besseli)
+    pairs = {
+        spelled_out(a.name) + spelled_out(b.name) for a in reader.lexicon.hats for b in reader.lexicon.hats
+    }
+    is_bessel = subscript.replace(",", "") not in ("", *pairs) and reader.lexicon.likelihood.term.has(
+        sp.besseli
+    )
     if name == "mathcalI" or (name == "I" and not is_bessel):
         return _information(reader, factor, row)
     if name == "b" and not subscript and has_point(row):

@@ -102,6 +102,15 @@ class _Evaluation:
             return next((self.value(case, row) for case, when in expr.args if self.value(when, row)), mp.nan)
         if isinstance(expr, sp.Integral | sp.Sum):
             return self.by_quadrature(expr, row)
+        if isinstance(expr, sp.Derivative):  # of a function such as ζ, whose derivative has no name
+            symbol, order = expr.variables[0], len(expr.variables)
+            if set(expr.variables) != {symbol}:
+                raise Undecidable("a mixed derivative in it has no formula")
+            return mp.diff(
+                lambda z: _Evaluation(self.trial.at({symbol: z}), mp).value(expr.expr, row),
+                self.value(symbol, row),
+                order,
+            )
         if expr.is_Mul and any(self.value(arg, row) == 0 for arg in expr.args if arg.is_Symbol):
             return mp.zero  # 0 ln 0
         arguments = [self.value(arg, row) for arg in expr.args]
@@ -161,9 +170,20 @@ class _Evaluation:
             raise Undecidable(f"{name} cannot be evaluated")
         return getattr(mp, _RENAMED.get(name, name))(*arguments)
 
+    def over_any_densities(self, integral: sp.Expr) -> Number:
+        """What holds for all densities S and B holds for those that have all their mass on the rows."""
+        functions = integral.atoms(AppliedUndef)
+        if integral.function.xreplace({f: sp.Dummy() for f in functions}).has(*integral.variables):
+            raise Undecidable("it needs an integral of a function that the model leaves unspecified")
+        rows = range(len(self.trial.rows))
+        totals = {f: self.mp.fsum(self.value(f, row) for row in rows) for f in functions}
+        masses = tuple({f: self.value(f, row) / totals[f] for f in functions} for row in rows)
+        on_rows = _Evaluation(replace(self.trial, rows=masses), self.mp)
+        return self.mp.fsum(on_rows.value(integral.function, row) for row in rows)
+
     def by_quadrature(self, expr: sp.Expr, row: int) -> Number:
         if expr.has(AppliedUndef):
-            raise Undecidable("it needs an integral of a function that the model leaves unspecified")
+            return self.over_any_densities(expr)
         symbols = sorted(loose_symbols(expr), key=sp.default_sort_key)
         # Estimates are dummies, and only a plain symbol can be given by name.
         plain = {s: sp.Symbol(s.name, **s.assumptions0) for s in symbols}

@@ -34,7 +34,7 @@ from symfit_ml.notation.syntax import (
 )
 from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
 
-CONSTANTS = ("C", "c", "K")
+_CONSTANTS = ("C", "c", "K")
 """Names for "+ const", unless they are declared or defined."""
 
 
@@ -45,12 +45,16 @@ class Reader(Meaning):
     ----------
     informal
         Whether a variance was written of a parameter without its hat.
+    capitals
+        The random variable X of a datum x.
     """
 
     def __init__(self, source: Source, lexicon: Lexicon, abbreviations: dict[str, sp.Expr]) -> None:
         super().__init__(source, names_of(lexicon.likelihood))
         self.lexicon, self.abbreviations = lexicon, abbreviations
         self.informal = False
+        data = (variable.symbol for variable in lexicon.likelihood.data if len(variable.name) == 1)
+        self.capitals = {x.name.upper(): x for x in data if x.name.upper() not in "EILNV"}
         self.has_matrix = "matrix}" in source.text or "[[" in source.text
 
     def words(self) -> Collection[str]:
@@ -73,7 +77,14 @@ class Reader(Meaning):
         return self.lexicon.hats.get(super().lookup(stem)) if suffix in OF_THE_ESTIMATE else None
 
     def unknown(self, word: str, node: Node) -> sp.Expr:
-        return CONST if word in CONSTANTS else super().unknown(word, node)
+        letter, _, index = word.partition("_")
+        if (column := self.capitals.get(letter)) is not None and (not index or index in tuple("ijk")):
+            return self.at_row(column, index) if index else column
+        return CONST if word in _CONSTANTS else super().unknown(word, node)
+
+    def is_spare(self, name: str) -> bool:
+        """Whether a name has a meaning, as C or X has, only until a line defines it."""
+        return self.is_free(name) and (name in _CONSTANTS or name in self.capitals)
 
     def is_function(self, factor: Node, row: Row | None = None) -> bool:
         name = name_of(factor)

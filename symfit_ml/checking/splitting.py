@@ -10,10 +10,14 @@ from symfit_ml.notation.source import Source
 _INDEX_RANGE = r"[ijk]\s*=\s*[01]\s*,\s*(?:2\s*,\s*)?(?:\\[lc]?dots|\.\.\.)\s*,?\s*[nN]"
 _ASIDES = re.compile(
     r"^\s*(?:\(\d{1,3}\)\s+(?![-+*/=^])|\d{1,3}[.):]\s+|\(?[a-z]\)\s{2,})"  # the number of the line
-    r"|(?:\s{2,}|\\q?quad\s*)\(\d{1,3}\)\s*$|(?<!\\)[#%].*"
+    r"|(?:\s{2}|\\q?quad\s*)\(\d{1,3}\)\s*$|(?<!\\)[#%].*"
     rf"|\(\s*{_INDEX_RANGE}\s*\)|{_INDEX_RANGE}|\\forall\s*[ijk]\b"
-    r"|\(?\s*[nN]\s*(?:\\to|\\rightarrow|->)\s*(?:\\infty|inf|oo)\s*\)?"
+    r"|^\s*\\lim\s*_\s*\{\s*[nN]\s*\\(?:to|rightarrow)\s*\\infty\s*\}"
+    r"|(?:\(\s*)?\b[nN]\s*(?:\\to|\\rightarrow|->)\s*(?:\\infty|inf|oo)\s*\)?"
     r"|\(\s*\\text\{[^{}]*\}\s*\)|\\(?:checkmark|square|blacksquare|qed|qedhere)\b|(?<!\.)\.(?![\d.])(?=[\s$]*$)"
+)
+_CONSTANT_IN_WORDS = re.compile(
+    r"(?<=\+)\s*\(?\\text\{[^{}]*(?:const|independent|without|free of)[^{}]*\}(?:(?<=\s\})\s*\\?[A-Za-z]+\)?)?"
 )
 _MARK = re.compile(
     r"(?P<arrow>\\(?:Rightarrow|Longrightarrow|implies|iff|Leftrightarrow|Longleftrightarrow|therefore|leadsto)"
@@ -24,12 +28,15 @@ _MARK = re.compile(
     r"|(?P<bar>\\(?:left|right)\s*(?:\||\\[lr]?vert))"
     r"|(?P<layout>&|\\\\)|\\[A-Za-z]+|\\.|(?P<comma>[,;]|:(?!=))|(?P<word>[A-Za-z]\w*)"
 )
-_JOINING = re.compile("so|and|hence|thus|then|therefore|where|with|for|gives|giving|since|because|if|as|at")
+_JOINING = re.compile(
+    "so|and|hence|thus|then|therefore|where|with|for|gives|giving|since|because|if|as|at|which"
+)
 
 
 def statements(source: Source, known: Callable[[str], bool]) -> tuple[Source, list[tuple[int, int]]]:
     """The line with all but its mathematics blanked, and the span of each statement."""
-    text = _ASIDES.sub(lambda aside: " " * len(aside[0]), _between_dollars(source.text))
+    text = _ASIDES.sub(lambda aside: " " * len(aside[0]), _unboxed(_between_dollars(source.text)))
+    text = _CONSTANT_IN_WORDS.sub(lambda words: " const".ljust(len(words[0])), text)
     kept, cuts, weak, depth = list(text), [(0, 0)], [], 0
     for mark in _MARK.finditer(text):
         start, end = mark.span()
@@ -58,6 +65,14 @@ def _between_dollars(text: str) -> str:
     return "".join(part if k % 4 == 2 else ";" * len(part) for k, part in enumerate(parts))
 
 
+def _unboxed(text: str) -> str:
+    """A box round a whole statement is not a bracket in it."""
+    box = re.search(r"\\boxed\s*\{(.*)\}(?=[\s.,;$]*$)", text)
+    if box is None or not has_relation(box[1]):
+        return text
+    return text[: box.start()].ljust(box.start(1)) + box[1] + " " + text[box.end() :]
+
+
 def _is_prose(mark: re.Match[str], text: str, since: int, known: Callable[[str], bool]) -> bool:
     """Words between statements. Inside one, an unknown word stays, to be reported."""
     after = text[mark.end() :]
@@ -76,6 +91,8 @@ def _is_prose(mark: re.Match[str], text: str, since: int, known: Callable[[str],
     following = re.match(r"\s+([A-Za-z]{2,})\b(?![_(])", after)
     if known(word) or len(word) == 1:
         return following is not None and not known(following[1])
+    if since and not after.strip(" ."):
+        return True
     return re.match(r"\s*[:,]|\s+[-\w\\]", after) is not None and not re.match(r"\s+-\s", after)
 
 

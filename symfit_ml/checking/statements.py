@@ -12,7 +12,7 @@ from lark import Token
 from symfit_ml.checking.calculus import has_point
 from symfit_ml.checking.loglik_words import LOGLIKS
 from symfit_ml.checking.quantities import Lexicon, LogLik
-from symfit_ml.checking.reader import CONSTANTS, Reader
+from symfit_ml.checking.reader import Reader
 from symfit_ml.checking.splitting import statements
 from symfit_ml.notation.names import UndeclaredName, matching, spelled_out
 from symfit_ml.notation.source import source_of
@@ -97,6 +97,9 @@ def _chain(reader: Reader, start: int, end: int, previous: Chain | None) -> Chai
         if relation == "within":
             raise reader.error("Write a range with < and >.", relation)
     relations = [str(r).replace("define", "eq") for r in node.children[1::2]][: len(nodes) - 1]
+    is_limit = reader.source.original.lstrip().startswith(r"\lim") and not reader.source.text[:start].strip()
+    if is_limit and relations[:1] == ["eq"]:
+        relations[0] = "to"
     reader.informal = False
     if continues and previous is not None:
         earlier = replace(previous, inherited=len(previous.sides), defines="")
@@ -185,7 +188,7 @@ def _new_name(reader: Reader, node: Node) -> tuple[str, int] | None:
             return None
     else:
         name = name_of(head) and name_of(head) + ("" if suffix in ("", "i", "j") else f"_{suffix}")
-    if not name or not (_is_unknown(reader, node, row[0]) or (name in CONSTANTS and reader.is_free(name))):
+    if not name or not (_is_unknown(reader, node, row[0]) or reader.is_spare(name)):
         return None
     return ("chi2", 1) if spelled_out(name) in ("chi", "chi2") else (name, len(powers) + 1)
 

@@ -105,6 +105,8 @@ class Lexer:
             self.close(text, start, end)
         elif text in (r"\over", r"\choose") and self.opened:
             self.infix("frac" if text == r"\over" else "binom", start, end)
+        elif text == r"\Sigma" and not self.whole_words and not self.is_declared("Sigma"):
+            self.add("BIG", "sum", start, end)
         elif text in SYMBOLS:
             self.add(*SYMBOLS[text], start, end)
         elif text[0] == "\\" and (

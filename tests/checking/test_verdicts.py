@@ -81,6 +81,13 @@ def test_the_poisson_lecture_derivation_fails_only_at_its_missing_power():
         ("poisson", r"32/18 \approx 1.79", "w"),
         ("poisson", "diff(lnL, mu, mu) > 0", "w"),
         ("poisson", "sum(r)/N", "u"),
+        ("poisson", r"\boxed{\hat\mu = \arg\max_\mu L(\mu) = \bar R}", "c"),
+        ("poisson", r"\hat\mu = \arg\min_\mu L(\mu)", "x"),
+        ("poisson", r"\lim_{N\to\infty} V(\hat\mu) = 0", "c"),
+        ("poisson", r"\lim_{N\to\infty} N V(\hat\mu) = 0", "w"),
+        ("poisson", r"\ln L = \Sigma_i R_i\ln\mu - N\mu + \text{terms independent of } \mu", "c"),
+        ("poisson", "the estimate is mu_hat = mean(r) which is unbiased", "c"),
+        ("poisson", r"R = \sum r_i, \quad \hat\mu = R/N", "c"),
         ("poisson", "L^9 = 0", "w"),
         ("poisson", "mu_hat < 10", "w"),
         ("poisson", "mu_hat ∝ 2", "w"),
@@ -117,6 +124,21 @@ def test_the_expectation_of_a_row_holds_its_own_covariate():
 def test_a_wrong_expectation_is_carried_into_its_multiples():
     lines = ["E(sigma_hat^2) = N sigma^2/(N - 1)", "E((N - 1) sigma_hat^2/N) = sigma^2", "E(mu_hat) = 2 mu"]
     assert letters(check(model("gauss"), lines)) == "wfw"
+
+
+def test_an_integral_of_unspecified_densities():
+    mixture = Model(
+        "ln(a S(x) + (1 - a) B(x))", data="0 < x < 1", params="0 <= a <= 1", known=["S(x)", "B(x)"]
+    )
+    line = r"I(a) = N \int_0^1 \frac{(S(x) - B(x))^2}{(a S(x) + (1 - a) B(x))^%d} dx"
+    assert letters(check(mixture, [line % 1, line % 2])) == "cw"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts"), [("poisson_right.tex", "cccccc"), ("poisson_wrong.md", "ccwf")]
+)
+def test_the_example_answers(name, verdicts):
+    assert letters(check(model("poisson"), COLLECTION.with_name(name))) == verdicts
 
 
 def test_a_correct_line_says_how_it_was_established():
