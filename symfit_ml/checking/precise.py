@@ -172,12 +172,13 @@ class _Evaluation:
 
     def over_any_densities(self, integral: sp.Expr) -> Number:
         """What holds for all densities S and B holds for those that have all their mass on the rows."""
-        functions = integral.atoms(AppliedUndef)
+        columns = {key.func: key for key in self.trial.rows[0] if isinstance(key, AppliedUndef)}
+        functions = {f: columns.get(f.func, f) for f in integral.atoms(AppliedUndef)}
         if integral.function.xreplace({f: sp.Dummy() for f in functions}).has(*integral.variables):
             raise Undecidable("it needs an integral of a function that the model leaves unspecified")
         rows = range(len(self.trial.rows))
-        totals = {f: self.mp.fsum(self.value(f, row) for row in rows) for f in functions}
-        masses = tuple({f: self.value(f, row) / totals[f] for f in functions} for row in rows)
+        totals = {f: self.mp.fsum(self.value(key, row) for row in rows) for f, key in functions.items()}
+        masses = tuple({f: self.value(key, row) / totals[f] for f, key in functions.items()} for row in rows)
         on_rows = _Evaluation(replace(self.trial, rows=masses), self.mp)
         return self.mp.fsum(on_rows.value(integral.function, row) for row in rows)
 

@@ -17,7 +17,8 @@ _ASIDES = re.compile(
     r"|\(\s*\\text\{[^{}]*\}\s*\)|\\(?:checkmark|square|blacksquare|qed|qedhere)\b|(?<!\.)\.(?![\d.])(?=[\s$]*$)"
 )
 _CONSTANT_IN_WORDS = re.compile(
-    r"(?<=\+)\s*\(?\\text\{[^{}]*(?:const|independent|without|free of)[^{}]*\}(?:(?<=\s\})\s*\\?[A-Za-z]+\)?)?"
+    r"(?<=\+)\s*\(?\\text\{[^{}]*(?:const|independent|without|free of)[^{}]*\}"
+    r"(?:(?<=\s\})\s*\\?[A-Za-z]+\)?)?"
 )
 _MARK = re.compile(
     r"(?P<arrow>\\(?:Rightarrow|Longrightarrow|implies|iff|Leftrightarrow|Longleftrightarrow|therefore|leadsto)"
