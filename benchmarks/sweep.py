@@ -36,6 +36,8 @@ class Family:
     reference: Callable
     units: str = "scale"
     covariate: bool = False
+    curve: bool = False
+    fewest: int = 3
     model: sf.Model = field(init=False, default=None)
 
 
@@ -49,6 +51,15 @@ def mix(f, first, second):
 
 def pick(rng, f, first, second):
     return np.where(rng.random(len(first)) < f, first, second)
+
+
+def curve(text, params, kinds, function, fewest=3):
+    """Points with errors of 0.3 about a curve in z."""
+    return Family(
+        text, "x", params, kinds,
+        lambda r, n, *at: function(*at) + r.normal(0, 0.3, n), lambda x, *at: normal(x, function(*at), 0.3),
+        covariate=True, curve=True, fewest=fewest,
+    )  # fmt: skip
 
 
 GAUSS = "exp(-(x-{0})^2/(2*{1}^2))/({1}*sqrt(2*pi))"
@@ -157,6 +168,16 @@ FAMILIES = {
         lambda x, a, s, b, z: x * np.log(a * np.exp(-z / s) + b) - a * np.exp(-z / s) - b - special.gammaln(x + 1),
         covariate=True,
     ),
+    "two widths": Family(
+        f"log(f*{GAUSS.format('a', 's')} + (1-f)*{GAUSS.format('b', 't')})",
+        "x", ["0 <= f <= 1", "a", "b", "s > 0", "t > 0"], "ullss",
+        lambda r, n, f, a, b, s, t: pick(r, f, r.normal(a, s, n), r.normal(b + 5, t, n)),
+        lambda x, f, a, b, s, t: mix(f, normal(x, a, s), normal(x, b, t)), "shift",
+    ),
+    "saturation": curve("a*z/(s + z)", ["a", "s > 0"], "rs", lambda a, s, z: 3 * a * z / (s + z)),
+    "decay curve": curve("a*exp(-z/s) + b", ["a", "s > 0", "b"], "rsr", lambda a, s, b, z: 3 * a * np.exp(-z / s) + b),
+    # Through a handful of points a wave passes ever more closely as its frequency grows.
+    "wave": curve("a*sin(z/s + b)", ["a", "s > 0", "b"], "psr", lambda a, s, b, z: a * np.sin(4 * z / s + b), 20),
 }  # fmt: skip
 
 FROM_FREE = {"s": np.exp, "p": np.exp, "u": special.expit, "w": lambda u: 1 + np.exp(u)}
@@ -191,7 +212,7 @@ def reference(family, x, extra, truth, rng):
 
 def trial(family, rng):
     """(outcome, description, seconds)."""
-    n = int(np.round(3 * (1000 / 3) ** rng.random()))
+    n = int(np.round(family.fewest * (1000 / family.fewest) ** rng.random()))
     truth = np.array([rng.normal(0.7 * (kind == "p"), 2 if kind == "l" else 0.7) for kind in family.kinds])
     extra = [rng.uniform(0, 4, n)] if family.covariate else []
     x = np.asarray(family.draw(rng, n, *natural(family, truth), *extra), float)
@@ -227,8 +248,16 @@ def main():
     for index, (name, family) in enumerate(FAMILIES.items()):
         if args.only and name not in args.only:
             continue
-        covariates = "z >= 0" if family.covariate else ()
-        family.model = sf.Model(family.logp, data=family.data, params=family.params, covariates=covariates)
+        roles = {
+            "data": family.data,
+            "params": family.params,
+            "covariates": "z >= 0" if family.covariate else (),
+        }
+        family.model = (
+            sf.Model.from_curve(family.logp, sigma=0.3, **roles)
+            if family.curve
+            else sf.Model(family.logp, **roles)
+        )
         outcomes, times = Counter(), []
         for k in range(args.fits // len(FAMILIES)):
             outcome, description, seconds = trial(family, np.random.default_rng([args.seed, index, k]))

@@ -67,8 +67,8 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
     )
 
 
-def _loose(peak: Peak) -> Mask:
-    return np.asarray(~(peak.covariance.diagonal() < (LOOSE * peak.point) ** 2))
+def _loose(peak: Peak, spread: Array | float = 0.0) -> Mask:
+    return np.asarray(~(peak.covariance.diagonal() < (LOOSE * (np.abs(peak.point) + spread)) ** 2))
 
 
 def _spike(objective: Objective, top: Ascent) -> Failure | None:
@@ -114,7 +114,7 @@ class _Survey:
         peak, conditioned = peak_of(self.objective, top, self.sharp)
         if peak.value > top.value:
             self.top = top = top._replace(point=np.clip(peak.point, *self.box.inner), value=peak.value)
-        doubtful = _loose(peak) | (not (conditioned and top.converged))
+        doubtful = _loose(peak, self.spread) | (not (conditioned and top.converged))
         doubtful &= ~(
             top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
         )
@@ -171,7 +171,10 @@ class _Survey:
         top, (low, high) = self.top, self.box.inner
         ends = np.where(top.point - low < high - top.point, low, high)
         point, held = top.point, top.on_edge.copy()
-        for j in np.flatnonzero(np.isfinite(ends) & ~held):
+        # A true root just inside is resolved from the end by its curvature, if not by the value.
+        inside = top.converged & ((top.point - ends) ** 2 * -top.hessian.diagonal() > 1e-14)
+        inside &= self.spread**2 * -top.hessian.diagonal() > LOOSE**-2
+        for j in np.flatnonzero(np.isfinite(ends) & ~held & ~inside):
             trial = np.where(self.unit[j], ends, point)
             if abs(self.objective.value(trial) - top.value) <= self.tolerance:
                 point, held[j] = trial, True

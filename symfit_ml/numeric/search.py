@@ -142,7 +142,7 @@ def search(objective: Objective, start: Mapping[int, float] | None = None) -> Su
         best = found.best
         share = np.mean(fresh.regular.values > best - LEVEL) if np.isfinite(best) else 0.0
         if share < 0.2:
-            drawn = max(drawn, min(2 * drawn, 40_000_000 // work, 2048 * size))
+            drawn = max(drawn, min(2 * drawn, 10_000_000 // work, 768 * size))
         if share >= 0.9 or quiet >= (1 if share >= 0.4 else 2 if share >= 0.1 else patience):
             break
         starts = [_promising(objective, draws(drawn), climbers)]
