@@ -4,17 +4,26 @@ import sympy as sp
 
 from symfit_ml.explaining.blocks import Math
 from symfit_ml.explaining.precision import expected, in_means
-from symfit_ml.explaining.writer import Writer, all_fit
-from symfit_ml.notation.vocabulary import Hat, Maximum, Minimum
+from symfit_ml.explaining.writer import Writer, all_fit, chain
+from symfit_ml.notation.vocabulary import Aggregate, Hat, Maximum, Mean, Minimum
 from symfit_ml.symbolic.assessment import Assessment, conditions
 from symfit_ml.symbolic.cumulants import random_statistics
-from symfit_ml.symbolic.forms import gathered, ink
+from symfit_ml.symbolic.forms import gathered, ink, multiplied_out
+from symfit_ml.symbolic.moments import sample_expectation
 from symfit_ml.symbolic.probes import Conditional
 from symfit_ml.symbolic.steps import NormalEquations, Root
-from symfit_ml.symbolic.sums import normal_form
+from symfit_ml.symbolic.sums import masked, normal_form
 
 LONGEST = 45
 """A moment with more ink than this teaches nothing."""
+METHODS = {
+    "sum": "The expectation of a sum is the sum of the expectations, so",
+    "products": "Multiply out the sums, and average each term over independent observations. That gives",
+    "function": "The distribution of the sum follows from that of one observation. Averaging over it gives",
+    "extreme": "The chance that all observations lie to one side of a value is a power of that for one. "
+    "That gives the distribution of the extreme, and from it",
+    "size": "The number of observations is Poisson, so",
+}
 
 
 def tell_bias(w: Writer) -> None:
@@ -42,7 +51,7 @@ def tell_bias(w: Writer) -> None:
             w.say("It can be measured on simulated samples.")
         else:
             w.say(
-                "For large {} the bias of maximum likelihood vanishes, and the variance approaches the bound.",
+                "For large {}, maximum likelihood becomes unbiased and its variance reaches the bound.",
                 likelihood.size,
             )
 
@@ -71,13 +80,17 @@ def _tell_parameter(a: sp.Symbol, w: Writer) -> bool:
 
 def _tell_moments(target: sp.Expr, a: sp.Symbol, w: Writer) -> bool:
     found = Assessment(w.likelihood, target.xreplace({a: Hat(a)}), target)
+    # A root of a sum of statistics, as from a quadratic, has no exact moments: the search would be wasted.
+    if any(p.base.is_Add and not p.exp.is_Integer for p in masked(found.formula)[0].atoms(sp.Pow)):
+        return False
     mean, name = found.mean, w.tex(found.statistic)
     if mean is None or ink(mean.value) > LONGEST:
         return False
     w.paragraph()
-    w.say(_method(found, w))
+    _tell_method(found, w)
     _add_conditions(mean, w)
-    statements = [f"{expected(name)} = {_formula(mean.value, w)}"]
+    row = _one_row(found, w)
+    statements = [chain(expected(name), *[expected(w.tex(r)) for r in row], _formula(mean.value, w))]
     if found.bias != 0 and ink(found.bias) <= ink(mean.value) + 3:
         statements.append(rf"\operatorname{{bias}}({name}) = {_formula(found.bias, w)}")
     w.state(*statements)
@@ -88,7 +101,7 @@ def _tell_moments(target: sp.Expr, a: sp.Symbol, w: Writer) -> bool:
         if found.vanishes(found.bias):
             w.say("The bias vanishes for large {}.", w.likelihood.size)
         _tell_correction(found, w)
-    if w.detail != "brief":
+    if w.detail == "full" or (w.detail == "normal" and not (w.likelihood.covariates and target != a)):
         _tell_variance(found, w)
     return True
 
@@ -103,45 +116,76 @@ def _add_conditions(moment: Conditional, w: Writer) -> None:
         w.say("for {},", found)
 
 
-def _method(found: Assessment, w: Writer) -> str:
+def _one_row(found: Assessment, w: Writer) -> list[sp.Expr]:
+    """The summand, if the estimator is the plain mean of something that is alike in every row."""
+    formula, likelihood = found.formula, w.likelihood
+    alike = not likelihood.covariates and likelihood.expected_size is None
+    return (
+        [formula.summand]
+        if alike and isinstance(formula, Mean) and not formula.summand.has(Aggregate)
+        else []
+    )
+
+
+def _tell_method(found: Assessment, w: Writer) -> None:
     """How the moments of this kind of statistic are found. Each argument is given once."""
     formula = normal_form(found.formula, w.likelihood)
     names = {statistic: sp.Dummy() for statistic in random_statistics(formula, w.likelihood)}
     plain = formula.xreplace(names)
     if formula.has(Minimum, Maximum):
-        words = "An extreme lies within a limit only if all observations do. Its distribution then gives"
-    elif not names:
-        words = "The size is Poisson, so"
-    elif not plain.is_polynomial(*names.values()):
-        words = "The sum's distribution follows from that of one observation. Averaging over it gives"
-    elif any(plain.diff(name).has(*names.values()) for name in names.values()):
-        words = "Multiply out the sums, and average each term over independent observations. That gives"
+        kind = "extreme"
+    elif not names or not plain.is_polynomial(*names.values()):
+        kind = "function" if names else "size"
     else:
-        words = "The expectation of a sum is the sum of the expectations, so"
-    repeated = words in w.explained
-    w.explained.add(words)
-    return "In the same way" if repeated else words
+        kind = "products" if any(plain.diff(name).has(*names.values()) for name in names.values()) else "sum"
+    if kind in w.explained:
+        w.say("In the same way")
+    elif kind != "products" or not _tell_terms(found, formula, w):
+        w.say(METHODS[kind])
+    w.explained.add(kind)
+
+
+def _tell_terms(found: Assessment, formula: sp.Expr, w: Writer) -> bool:
+    """Multiply out a variance, and take the expectation of each of its two terms."""
+    formula = multiplied_out(formula)
+    terms = [term.as_coeff_Mul()[1] for term in sp.Add.make_args(formula)]
+    values = [sample_expectation(term, w.likelihood) for term in terms] if len(terms) == 2 else [None]
+    if None in values or w.detail == "brief":
+        return False
+    identity = f"{w.tex(found.statistic)} = {w.tex(formula)}"
+    w.lines.append(identity)
+    w.say("Multiplied out, {}. The observations are independent, so", Math(identity))
+    w.state(
+        *(f"{expected(w.tex(t))} = {w.tex(multiplied_out(v))}" for t, v in zip(terms, values, strict=True))
+    )
+    w.say("Together these give")
+    return True
 
 
 def _tell_correction(found: Assessment, w: Writer) -> None:
     assert found.mean is not None
     factor = sp.cancel(found.target / found.mean.value)
     if not factor.has(*w.likelihood.parameters) and ink(factor) < 15:
-        w.say("Multiplying it by {} removes the bias.", factor)
+        w.say("A factor {} would remove it.", factor)
 
 
 def _tell_variance(found: Assessment, w: Writer) -> None:
     variance = found.variance
     if variance is None or ink(variance.value) > LONGEST:
         return
-    statement = rf"\operatorname{{Var}}({w.tex(found.statistic)}) = {_formula(variance.value, w)}"
+    row = [rf"\frac{{\operatorname{{Var}}({w.tex(r)})}}{{{w.size}}}" for r in _one_row(found, w)]
+    statement = chain(rf"\operatorname{{Var}}({w.tex(found.statistic)})", *row, _formula(variance.value, w))
     if not all_fit([statement]):
         return
-    w.say("Its variance is")
+    w.say("Independent variances add, so" if row else "The variance of the estimator is")
     _add_conditions(variance, w)
     w.state(statement)
-    efficiency, bias = found.efficiency, "" if found.bias == 0 else " for an estimator with this bias"
+    efficiency = found.efficiency
+    if efficiency is None or ink(efficiency) > LONGEST / 2:
+        return
+    if found.bias != 0:
+        w.say("For a biased estimator, the bound is taken for the quantity that it estimates on average.")
     if efficiency == 1:
-        w.say(f"That equals the bound{bias}, so the estimator is efficient.")
-    elif efficiency is not None and ink(efficiency) < LONGEST / 2:
-        w.say(f"The bound{bias}, over this variance, is the efficiency: {{}}.", efficiency)
+        w.say("The variance equals the bound, so the estimator is efficient.")
+    else:
+        w.say("The efficiency, the bound over the variance, is {}.", efficiency)

@@ -100,6 +100,8 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
     for a, b in pairs_of(smooth):
         entry = matrix[smooth.index(a), smooth.index(b)]
         proved = f" {_towards(w)} 0" if a == b and signs[smooth.index(a)] == -1 else ""
+        if a != b and entry == derivative(likelihood, a, b):
+            continue
         statements.append(
             rf"\left.{w.derivative(a, b)}\right|_{{{point}}} = {w.hats(factor * entry)}{proved}"
         )
@@ -110,7 +112,7 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
         plural(
             smooth,
             "At the estimate the slope vanishes, and this becomes",
-            "At the estimate the slopes vanish, and these become",
+            "At the estimate the slopes vanish, which leaves",
         )
     )
     w.state(*statements)
@@ -124,6 +126,8 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
         or len(determinants) < len(blocks)
         or any(sign(d, likelihood) != 1 for d in determinants)
     ):
+        if len(smooth) == 2 and determinants and ink(determinants[0]) < 25:
+            w.say("Their determinant is {}.", Math(w.hats(factor**2 * determinants[0])))
         _tell_numerical(smooth, w)
         return
     if blocks:

@@ -10,6 +10,7 @@ from symfit_ml.explaining.writer import Writer, all_fit, chain, plural
 from symfit_ml.likelihood.display import range_latex
 from symfit_ml.notation.vocabulary import Aggregate, Hat, Mean, Total
 from symfit_ml.symbolic.derivatives import derivative
+from symfit_ml.symbolic.edges import limits_of
 from symfit_ml.symbolic.forms import as_totals, common_factor, gathered, ink
 from symfit_ml.symbolic.signs import sign
 from symfit_ml.symbolic.solution import NO_EQUATION, on_both_sides, reason
@@ -77,29 +78,31 @@ def _tell(step: Step, w: Writer) -> None:
     raise NotImplementedError(type(step))
 
 
+def _tell_limits(quantity: sp.Expr, low: sp.Expr | None, high: sp.Expr | None, w: Writer) -> None:
+    w.say(
+        "Likewise,"
+        if "support" in w.explained
+        else "No observation may lie outside the support, which requires"
+    )
+    w.explained.add("support")
+    sides = [w.tex(side) for side in (low, quantity, high) if side is not None]
+    w.state(r" \geq ".join(sides[::-1]) if high is None else r" \leq ".join(sides))
+
+
 @_tell.register
 def _(step: Edge, w: Writer) -> None:
-    quantity = w.tex(step.quantity)
-    low, high = (None if end is None else w.tex(end) for end in (step.low, step.high))
-    first = step == w.solution.steps[0]
-    w.say("No observation may lie outside the support, which requires" if first else "Likewise,")
-    w.state(
-        rf"{quantity} \geq {low}"
-        if high is None
-        else rf"{low} \leq {quantity} \leq {high}"
-        if low
-        else rf"{quantity} \leq {high}"
-    )
+    _tell_limits(step.quantity, step.low, step.high, w)
     if not step.direction:
         w.say("Between these limits the likelihood does not change with {}.", step.quantity)
         w.say("Every such value is a maximum, and by convention we take the midpoint:")
     else:
         trend, end = ("rises", "largest") if step.direction > 0 else ("falls", "smallest")
-        if step.quantity.is_Symbol and w.detail != "brief":
+        plain = step.quantity.is_Symbol and step.slope == derivative(w.likelihood, step.quantity)
+        if shown := plain and w.detail != "brief":
             w.say("There the slope never vanishes:")
             relation = ">" if step.direction * w.criterion.factor > 0 else "<"
             w.state(f"{w.derivative(step.quantity)} = {w.tex(scaled(w, step.quantity))} {relation} 0")
-        lead = "So the" if step.quantity.is_Symbol and w.detail != "brief" else "With all else held, the"
+        lead = "So the" if shown else "With the other end held, the" if not plain else "The"
         w.say(
             f"{lead} likelihood {trend} as {{}} grows, and is highest at the {end} value allowed:",
             step.quantity,
@@ -328,12 +331,28 @@ def _tell_general_system(step: NormalEquations, w: Writer) -> None:
     )
 
 
+def _tell_slope(step: Unsolved, w: Writer) -> None:
+    a, statement = step.parameter, f"{w.derivative(step.parameter)} = {w.tex(scaled(w, step.parameter))}"
+    if step.obstacle == "support" and (limits := limits_of(a, w.likelihood)):
+        _tell_limits(a, *limits, w)
+    if all_fit([statement], 3):
+        w.say(
+            "Inside the support the slope is"
+            if step.obstacle == "support"
+            else "Between the kinks the slope is"
+        )
+        w.state(statement)
+
+
 def _tell_unsolved(steps: list[Unsolved], w: Writer) -> None:
     """Why there is no formula, and what must be solved in its place."""
     for step in steps:
+        if step.obstacle in ("support", "kink"):
+            _tell_slope(step, w)
         put_in = [b for b in step.substituted if b in w.solution.shown]
         statement = " = ".join(w.tex(w.solution.hatted(side)) for side in w.solution.sides(step))
         changed = put_in or (not step.equation.has(Aggregate) or step.obstacle != "inside")
+        changed = changed and not step.equation.has(sp.Integral, sp.Sum)
         if step.obstacle not in NO_EQUATION and changed and all_fit([statement]):
             if put_in:
                 w.say(
@@ -350,6 +369,6 @@ def _tell_unsolved(steps: list[Unsolved], w: Writer) -> None:
         names = [Hat(step.parameter) for step in steps if step.obstacle == obstacle]
         w.say(f"There is no closed form for {{}}: {reason(obstacle, len(names))}.", names)
     if any(step.obstacle not in NO_EQUATION for step in steps):
-        w.say(plural(steps, "The equation", "The equations") + " must be solved numerically.")
+        w.say("The solution must be found numerically.")
     elif any(step.obstacle != "flat" for step in steps):
         w.say(f"The {w.criterion.extreme} must be found numerically.")

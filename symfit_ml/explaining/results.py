@@ -319,7 +319,9 @@ def _tell_intervals(intervals: list[Interval], w: Writer, fit: Fit) -> None:
         ]
         w.blocks.append(Table(["Parameter", "From the curvature", "From the interval"], rows))
     if not all(curved):
-        w.say("At an edge or a kink the curvature gives no error.")
+        kinked = "kink" in fit.peak.edges.values()
+        place = "a kink" if kinked else "an edge" if fit.at_boundary else "a flat top"
+        w.say(f"At {place} the curvature gives no error.")
 
 
 def _asymmetric(interval: Interval) -> str:

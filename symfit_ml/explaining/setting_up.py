@@ -1,5 +1,7 @@
 """The opening of a worked solution: the model, and its likelihood."""
 
+from functools import lru_cache
+
 import numpy as np
 import sympy as sp
 
@@ -24,9 +26,11 @@ def is_least_squares(likelihood: Likelihood) -> bool:
     return likelihood.curve is not None and not likelihood.curve.sigma.has(*likelihood.parameters)
 
 
+@lru_cache(maxsize=64)
 def _is_whole(likelihood: Likelihood) -> bool:
     """Whether no constant factor was left out of the density."""
-    if not likelihood.complete or likelihood.functions or not is_tractable(likelihood.data):
+    normalised = likelihood.functions or likelihood.term.has(sp.Integral, sp.Sum)
+    if not likelihood.complete or normalised or not is_tractable(likelihood.data):
         return likelihood.complete
     probes = probes_of(likelihood)
     total = np.exp(average(likelihood.term, likelihood.data, probes.points).log_total)
@@ -154,7 +158,8 @@ def tell_likelihood(w: Writer, is_defined: bool) -> None:
         _tell_chi_square(w, name)
         return
     w.say(
-        "Its logarithm is a sum" + (":" if w.criterion.factor > 0 else ". We minimise the negative of that:")
+        ("Where it is not, its logarithm is" if likelihood.edge_parameters else "Its logarithm is a sum")
+        + (":" if w.criterion.factor > 0 else ". We minimise the negative of that:")
     )
     dropped = rest != 0 or not _is_whole(likelihood)
     left = rf"\ln {name}" if w.criterion.factor > 0 else chain(w.criterion.name, rf"-\ln {name}")

@@ -152,7 +152,7 @@ class Writer:
 
     def show(self, *formulas: str, end: str = ".") -> None:
         """Display formulas that define a name, or that hold for one sample."""
-        self.blocks.append(Equation(r", \qquad ".join(formulas) + end))
+        self.blocks.append(Equation(r", \qquad ".join(formulas) + end * (not formulas[-1].endswith("dots"))))
 
     def state(self, *formulas: str, end: str = ".", about: Iterable[sp.Basic] = ()) -> None:
         """Display statements that the checker can confirm, and explain any notation that is new in them."""

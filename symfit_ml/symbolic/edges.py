@@ -21,24 +21,26 @@ def at_the_edges(likelihood: Likelihood) -> list[Edge | Deduced]:
     ends = [(column, end, side) for column, end, side in ends if end.free_symbols & movers]
     if any(len(end.free_symbols & movers) > 1 for _, end, _ in ends):
         return _by_ends(ends, likelihood)
-    gaps = [side * (column - end) for column, end, side in ends]
-    found = (
-        _by_parameter(a, [gap for gap in gaps if gap.has(a)], likelihood) for a in likelihood.edge_parameters
-    )
+    found = (_by_parameter(a, likelihood) for a in likelihood.edge_parameters)
     return [edge for edge in found if edge]
 
 
-def _by_parameter(parameter: sp.Symbol, gaps: list[sp.Expr], likelihood: Likelihood) -> Edge | None:
+def limits_of(parameter: sp.Symbol, likelihood: Likelihood) -> tuple[sp.Expr | None, sp.Expr | None] | None:
     """Each gap between an observation and an end must stay positive, which bounds the parameter."""
+    gaps = (gap for v in likelihood.data for gap in (v.symbol - v.low, v.high - v.symbol))
     limits: dict[int, list[sp.Expr]] = {1: [], -1: []}
-    for gap in gaps:
+    for gap in (gap for gap in gaps if gap.has(parameter) and not gap.has(sp.oo, -sp.oo)):
         limit, widening = _only_root(gap, parameter, likelihood), sign(gap.diff(parameter), likelihood)
         if limit is None or not widening:
             return None
         limits[widening].append(limit)
-    low, high = _extreme(limits[1], 1, likelihood), _extreme(limits[-1], -1, likelihood)
+    return _extreme(limits[1], 1, likelihood), _extreme(limits[-1], -1, likelihood)
+
+
+def _by_parameter(parameter: sp.Symbol, likelihood: Likelihood) -> Edge | None:
+    limits = limits_of(parameter, likelihood)
     slope = term_derivative(likelihood, parameter) + likelihood.once.diff(parameter) / likelihood.size
-    return _edge(parameter, low, high, derivative(likelihood, parameter), sign(slope, likelihood))
+    return limits and _edge(parameter, *limits, derivative(likelihood, parameter), sign(slope, likelihood))
 
 
 def _by_ends(ends: list[tuple[sp.Symbol, sp.Expr, int]], likelihood: Likelihood) -> list[Edge | Deduced]:

@@ -14,6 +14,8 @@ from symfit_ml.symbolic.sums import masked, statistics_of
 
 LONGEST = 400
 """A formula with more nodes than this is left as it is."""
+WHOLE = (sp.atan2, sp.Piecewise)
+"""Functions whose arguments cannot be tidied one by one."""
 
 
 def ink(expr: sp.Basic) -> float:
@@ -44,9 +46,10 @@ def multiplied_out(expr: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=2048)
 def tidy(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """The shortest of the factorised and multiplied-out forms, with brackets turned to be positive."""
-    if expr.is_Atom or isinstance(expr, Aggregate) or length(expr, LONGEST) == LONGEST:
+    whole = not (expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function) or isinstance(expr, WHOLE)
+    if whole or length(expr, LONGEST) == LONGEST:
         return expr
-    if expr.is_Function and not isinstance(expr, sp.Piecewise | sp.atan2):
+    if expr.is_Function:
         arguments = [tidy(arg, likelihood) for arg in expr.args]
         if isinstance(expr, sp.log) and sp.numer(arguments[0]) == 1:
             return -sp.log(1 / arguments[0])
@@ -82,7 +85,7 @@ def common_factor(products: Sequence[sp.Expr], likelihood: Likelihood) -> sp.Exp
 def _irrational_parts(expr: sp.Expr) -> list[sp.Expr]:
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         return [part for arg in expr.args for part in _irrational_parts(arg)]
-    return [expr] if not expr.is_Atom and not isinstance(expr, Aggregate | sp.atan2 | sp.Piecewise) else []
+    return [expr]
 
 
 def _turned(product: sp.Expr, likelihood: Likelihood) -> sp.Expr:
