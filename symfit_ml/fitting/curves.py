@@ -12,7 +12,7 @@ from symfit_ml.fitting.levels import level_of
 from symfit_ml.likelihood.columns import numbers_of, table_of
 from symfit_ml.likelihood.record import Curve
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.squares import Squares, on_rows
+from symfit_ml.numeric.squares import Squares, on_rows, triangle_of
 
 if TYPE_CHECKING:
     from symfit_ml.fitting.fit import Fit
@@ -65,7 +65,7 @@ def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
     drop, _ = level_of(nsigma, None, 1, scatter_ndof(fit))
     # |R^-T slopes| keeps its digits, where slopes . covariance . slopes cancels for a high polynomial.
     free = [j for j in range(len(fit.point)) if j not in fit.peak.edges]
-    root = np.linalg.qr(cast(Squares, fit.objective).information_root(fit.point)[:, free], mode="r")
+    root = triangle_of(cast(Squares, fit.objective).information_root(fit.point)[:, free])
     width = np.sqrt(2 * drop) * np.linalg.norm(np.linalg.solve(root.T, slopes[:, free].T), axis=0)
     if not needed:
         value, width = (np.full(np.shape(next(iter(table.values()))), part) for part in (value, width))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -12,18 +12,14 @@ from symfit_ml.errors import ModelError
 from symfit_ml.fitting.display import Cell, Summarised, Summary
 from symfit_ml.likelihood.declarations import declare
 from symfit_ml.likelihood.record import Likelihood
-from symfit_ml.likelihood.statement import formula_in
 from symfit_ml.notation.printing import latex, text
 from symfit_ml.notation.rounding import Rounded
-from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
 from symfit_ml.symbolic.assessment import Assessment, conditions
-from symfit_ml.symbolic.cumulants import random_statistics
 from symfit_ml.symbolic.forms import ink
-from symfit_ml.symbolic.information import require_target
-from symfit_ml.symbolic.integration import attempt
 from symfit_ml.symbolic.moments import exact_covariance, readable
 from symfit_ml.symbolic.parent import is_unspecified, unspecified
 from symfit_ml.symbolic.solution import on_both_sides
+from symfit_ml.symbolic.targets import assessment_of, statistic_in
 
 _LONGEST = 150
 
@@ -150,9 +146,12 @@ class Estimator(Summarised):
         likelihood = self.assessment.likelihood
         if isinstance(other, Estimator) and other.assessment.likelihood != likelihood:
             raise ModelError(
-                "The two estimators belong to different models, so they share no sample. Pass the other's formula."
+                "The two estimators belong to different models, so they share no sample. Pass the other's "
+                "formula."
             )
-        second = other.assessment.statistic if isinstance(other, Estimator) else _statistic(likelihood, other)
+        second = (
+            other.assessment.statistic if isinstance(other, Estimator) else statistic_in(likelihood, other)
+        )
         found = exact_covariance(self.assessment.statistic, second, likelihood)
         return None if found is None else self._public(found.value)
 
@@ -240,25 +239,18 @@ class Estimator(Summarised):
         return found
 
     def summary(self) -> Summary:
-        title = [self.label, "as an estimator of", self.shown(self.target)]
+        title: list[Cell] = [self.label, "as an estimator of", self.shown(self.target)]
         verdict = "; ".join(f"{name}: {word}" for name, word in self.verdicts().items())
-        lines = [[f"{name}:", *cells] for name, cells in self.properties().items()]
+        lines: list[list[Cell]] = [[f"{name}:", *cells] for name, cells in self.properties().items()]
         return Summary([title, *lines, [verdict]], notes=self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """Every property as text, ready for JSON."""
-        names = (
-            "formula",
-            "target",
-            "expectation",
-            "bias",
-            "variance",
-            "mse",
-            "bound",
-            "efficiency",
+        names = ["formula", "target", "expectation", "bias", "variance", "mse", "bound", "efficiency"]
+        names += [
             "unbiased_version",
-        )
-        names += tuple(f"leading_{name}" for name in ("bias", "variance") if getattr(self, name) is None)  # type: ignore[assignment]
+            *(f"leading_{n}" for n in ("bias", "variance") if getattr(self, n) is None),
+        ]
         formulas = {
             name: None if (f := getattr(self, name)) is None else self.shown(f).text for name in names
         }
@@ -271,62 +263,7 @@ class Estimator(Summarised):
 
 def assess(likelihood: Likelihood, formula: Any = None, target: Any = None) -> Estimator:
     """The estimator `formula` of `target`; with no formula, the maximum-likelihood one."""
-    aim = None if target is None else formula_in(likelihood, target)
-    if aim is not None:
-        require_target(aim, likelihood)
-    only = likelihood.parameters[0] if len(likelihood.parameters) == 1 else None
-    if formula is None and aim is None and only is None:
-        names = [variable.name for variable in likelihood.params]
-        raise ModelError(
-            f'The model has the parameters {", ".join(names)}. Say which to estimate, as in target="{names[0]}".'
-        )
-    statistic = _statistic(likelihood, (only if aim is None else aim) if formula is None else formula)
-    draft = Assessment(likelihood, statistic, sp.S.Zero)
-    if aim is None:
-        aim = statistic.replace(Hat, lambda inner: inner) if draft.is_ml else only or _implied_target(draft)
-    return Estimator(Assessment(likelihood, statistic, aim))
-
-
-def _statistic(likelihood: Likelihood, formula: Any) -> sp.Expr:
-    """A function of the sample. One of the parameters alone stands for its ML estimate."""
-    expr, parameters = formula_in(likelihood, formula), likelihood.parameters
-    if not isinstance(expr, sp.Expr) or expr.has(CONST):
-        raise ModelError(
-            f'{text(expr)} is not an estimator. Give a formula in the sample, such as "mean({likelihood.data[0].name})".'
-        )
-    if loose := sorted(loose_symbols(expr).intersection(likelihood.columns), key=str):
-        raise ModelError(
-            f"In {text(expr)}, {loose[0]} stands outside any sum, so this is not one number for the sample. Use sum, mean, min, max or median."
-        )
-    unknown = [p for p in parameters if expr.replace(Hat, lambda _: sp.Dummy()).has(p)]
-    if (
-        unknown
-        and not expr.has(Hat)
-        and not random_statistics(expr, likelihood)
-        and not is_unspecified(likelihood)
-    ):
-        return expr.xreplace({p: Hat(p) for p in parameters})
-    if is_unspecified(likelihood) and (expr.has(Hat) or not random_statistics(expr, likelihood)):
-        raise ModelError(
-            f'With no model there is no ML estimator. Give a formula in the sample, such as "mean({likelihood.data[0].name})".'
-        )
-    return expr
-
-
-def _implied_target(draft: Assessment) -> sp.Expr:
-    """With no target named, what the statistic tends to."""
-    likelihood, limit = draft.likelihood, draft.limit
-    if limit is not None and limit.has(likelihood.size):
-        limit = attempt(partial(sp.limit, readable(limit, likelihood), likelihood.size, sp.oo))
-    if (
-        limit is None
-        or not limit.has(*likelihood.parameters)
-        or limit.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.Limit)
-    ):
-        raise ModelError(
-            f'Say what {text(draft.statistic)} estimates, as in target="{likelihood.params[0].name}".'
-        )
-    return readable(limit, likelihood)
+    return Estimator(assessment_of(likelihood, formula, target))
 
 
 def estimator(formula: Any, target: Any = None, data: Any = "x") -> Estimator:

@@ -61,7 +61,8 @@ def compare(likelihood: Likelihood, formulas: Any, target: Any = None) -> Verdic
     formulas = [formulas] if isinstance(formulas, str | sp.Basic) else list(formulas or ())
     if not formulas:
         raise ModelError(
-            f'There is nothing to compare. Give a list of formulas, such as ["mean({likelihood.data[0].name})", "{likelihood.params[0].name}_hat"].'
+            "There is nothing to compare. Give a list of formulas, such as "
+            f'["mean({likelihood.data[0].name})", "{likelihood.params[0].name}_hat"].'
         )
     first = assess(likelihood, formulas[0], target)
     return Verdicts(

@@ -36,7 +36,7 @@ class Arms:
     def nearest(self) -> Array:
         """The smallest u that floats resolve."""
         distance = np.minimum(np.abs(self.anchor) * _CLOSEST, self.length / 16)
-        return np.maximum(np.floor(np.log2(distance)) * np.log(2), -FARTHEST)
+        return np.asarray(np.maximum(np.floor(np.log2(distance)) * np.log(2), -FARTHEST))
 
     @property
     def farthest(self) -> Array:

@@ -33,6 +33,11 @@ def formulas_at(exprs: Sequence[sp.Expr], point: Point, length: int) -> Array:
     return table
 
 
+def with_infinities(values: Array) -> Array:
+    """Compiled formulas keep ln 0 finite, so that 0 ln 0 is 0."""
+    return np.asarray(np.where(np.abs(values) > INFINITE, np.copysign(np.inf, values), values))
+
+
 def independent_parts(term: sp.Expr, data: Sequence[Variable]) -> list[tuple[sp.Expr, tuple[Variable, ...]]]:
     """The groups of columns that are independent of each other, each with its share of `term`."""
     symbols = {variable.symbol for variable in data}
@@ -107,7 +112,7 @@ def average(term: sp.Expr, data: Sequence[Variable], values: Point, factors: Fac
 
 def _logs(formula: sp.Expr, point: Point, length: int) -> Array:
     (logs,) = formulas_at((formula,), point, length)
-    return np.where(np.abs(logs) > INFINITE, logs * np.inf, logs)
+    return with_infinities(logs)
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ def require_fixed_support(likelihood: Likelihood) -> None:
         moving = [v for v in likelihood.data if sp.Tuple(v.low, v.high).has(*edges)]
         raise ModelError(
             f"The bound does not apply: the support {', '.join(map(describe, moving))} depends on "
-            f"{', '.join(map(str, edges))}, so the integral of L cannot be differentiated under the integral sign, "
-            "and an estimator may beat the bound. Use model.estimator(...) for the exact variance."
+            f"{', '.join(map(str, edges))}, so the integral of L cannot be differentiated under the "
+            "integral sign, and an estimator may beat the bound. Use model.estimator(...) for the exact "
+            "variance."
         )
 
 
@@ -75,8 +76,9 @@ def expected_information(likelihood: Likelihood, sample: Sample, values: Mapping
     ):
         if not is_tractable(columns):
             raise ModelError(
-                f"The expected information needs an integral over {len(columns)} columns that depend on each other, "
-                "which is out of reach. The fit's errors, from the observed information, do not need it."
+                f"The expected information needs an integral over {len(columns)} columns that depend on "
+                "each other, which is out of reach. The fit's errors, from the observed information, do "
+                "not need it."
             )
         for start in range(0, len(counts), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -93,8 +95,9 @@ def expected_information(likelihood: Likelihood, sample: Sample, values: Mapping
         second, size = (second + (mean * counts) @ mean.T) * expected / size, float(expected)
     elif (drifting := mean**2 @ counts > 1e-3 * np.diag(second) + 1e-300).any():
         raise ModelError(
-            f"The bound does not apply: the score by {parameters[drifting.argmax()]} does not average to zero, as when "
-            "the density jumps at a place that depends on a parameter. Use sf.simulate for the variance."
+            f"The bound does not apply: the score by {parameters[drifting.argmax()]} does not average to "
+            "zero, as when the density jumps at a place that depends on a parameter. Use sf.simulate for "
+            "the variance."
         )
     curvature = compile_derivatives(with_quadrature(once), parameters, (*inputs, likelihood.size))(
         *arguments, size
@@ -129,8 +132,9 @@ def with_functions(likelihood: Likelihood, sample: Sample) -> sp.Expr:
     missing = [f.name for f in likelihood.functions if f.name not in sample.functions]
     if missing:
         raise DataError(
-            f"The expected information integrates over all possible data, but {', '.join(missing)} is given only at "
-            "the sample's rows. Give it as a callable, or use the fit's errors, from the observed information."
+            f"The expected information integrates over all possible data, but {', '.join(missing)} is given "
+            "only at the sample's rows. Give it as a callable, or use the fit's errors, from the observed "
+            "information."
         )
     return likelihood.term.xreplace(
         {f: _callable(f.name, sample.functions[f.name])(*f.args) for f in likelihood.functions}

@@ -72,7 +72,8 @@ def _opened(integral: sp.Expr) -> tuple[sp.Expr, tuple[Variable, ...]]:
     data: list[Variable] = []
     while isinstance(integral, _Limits):
         data += [
-            Variable(*limit, integer=isinstance(integral, sp.Sum)) for limit in reversed(integral.limits)
+            Variable(x, low, high, integer=isinstance(integral, sp.Sum))
+            for x, low, high in reversed(integral.limits)
         ]
         integral = integral.function
     return with_quadrature(integral), tuple(data)

@@ -129,6 +129,8 @@ class BoundKernel:
         if points.shape == (1, size) and not self._batch:
             return Derivatives(*(np.asarray(part)[None] for part in self.derivatives(points[0])))
         entries = self._run(self.program.derivatives, points)
+        value: Any
+        noise: Any
         if points.ndim == 1 and not self._batch:
             table, value, noise = np.array(entries, float), float(entries[0]), float(entries[1])
         else:

@@ -55,7 +55,7 @@ def _solution(squares: Squares) -> tuple[Array, Array | None]:
         lengths = np.linalg.norm(triangle[:-1, :-1], axis=0)
         scaled = triangle[:-1, :-1] / np.where(lengths > 0, lengths, 1)
         if np.linalg.svd(scaled, compute_uv=False).min(initial=1) < 1e-14:
-            return np.linalg.lstsq(triangle[:-1, :-1], -triangle[:-1, -1], rcond=1e-12)[0], None
+            return np.linalg.lstsq(triangle[:-1, :-1], -triangle[:-1, -1], 1e-12)[0].astype(float), None
         point = point - np.linalg.solve(scaled, triangle[:-1, -1]) / lengths
     return point, np.linalg.inv(scaled) / lengths[:, None]
 
@@ -84,7 +84,7 @@ def _scatter(squares: Squares, value: float) -> float:
 
 
 def _in_own_units(squares: Squares, point: Array) -> Squares:
-    """With an unknown sigma set to about the scatter, so that convergence is judged in units of the errors."""
+    """With an unknown sigma set to about the scatter, so that convergence is in units of the errors."""
     if not squares.curve.sigma_estimated:
         return squares
     value = squares.coarse(ROWS).value(np.clip(point, *squares.box.inner))
@@ -124,7 +124,7 @@ def _search(squares: Squares) -> Summits:
 
 
 def _marquardt(squares: Squares, start: Array) -> Array:
-    """SciPy's Levenberg-Marquardt with the exact Jacobian, or its trust-region form where there are ranges."""
+    """SciPy's Levenberg-Marquardt with the exact Jacobian, or its trust-region form within ranges."""
     from scipy.optimize import least_squares
 
     low, high = squares.box.inner

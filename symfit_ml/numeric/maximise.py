@@ -10,6 +10,7 @@ from symfit_ml.errors import ModelError, NoUniqueMaximumError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.diagnosis import Failure, examine
 from symfit_ml.numeric.local import ascend
+from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.peak import Peak, Route
 from symfit_ml.numeric.reasons import listed, located
@@ -97,7 +98,7 @@ def _heights(outcomes: list[Peak | Failure]) -> list[float]:
 
 
 def _is_decisive(outcomes: list[Peak | Failure], heights: list[float]) -> bool:
-    """Whether the summit that led on the condensed sample is a plain maximum that clearly leads on the whole."""
+    """Whether the condensed sample's best summit is a plain maximum that clearly leads on the whole."""
     peaks = [
         outcome.value
         for outcome in outcomes
@@ -134,12 +135,12 @@ def _distinct(objective: Objective, found: Summits, start: Mapping[int, float]) 
 
 
 def _preference(point: Array, start: Mapping[int, float]) -> tuple[float, ...]:
-    """Of mirror images: the nearest to the start, else the one with the fewest minus signs and the smallest values."""
+    """Of mirror images: the nearest to the start, else the fewest minus signs and the smallest values."""
     distance = sum(abs(point[j] - value) / (abs(point[j]) + abs(value) or 1) for j, value in start.items())
     return round(distance, 3), float((point < 0).sum()), *(float(f"{abs(value):.2e}") for value in point)
 
 
-def _same_hill(objective: Objective, point: Array, others: Array, value: float) -> Array:
+def _same_hill(objective: Objective, point: Array, others: Array, value: float) -> Mask:
     if not len(others):
         return np.zeros(0, bool)
     period = objective.box.period
@@ -164,15 +165,15 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.kind != "spike"]
     if not peaks and spikes and not any(failure.kind == "runaway" for failure in failures):
         raise NoUniqueMaximumError(
-            f"{spikes[0].reason}, where the model passes through the data exactly. That takes more data, or data "
-            "with scatter; or fix or bound that parameter."
+            f"{spikes[0].reason}, where the model passes through the data exactly. That takes more "
+            "data, or data with scatter; or fix or bound that parameter."
         )
     if not peaks and not failures:
         raise ModelError(
             f"ln L has no finite value on this sample for any {listed(box.names)} that was tried. Check that "
             "every row is possible under the model, or give start=."
         )
-    top = max(outcome.value for outcome in (*peaks, *failures))
+    top = max(_heights([*peaks, *failures]), default=np.inf)
     tie = 1e-8 + 1e-13 * abs(top)
     for failure in failures:
         if failure.value >= top - tie:
@@ -184,12 +185,13 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list
             continue
         if peak.value >= top - tie:
             raise NoUniqueMaximumError(
-                f"ln L has equal maxima at {located(box, best.point)} and at {located(box, peak.point)}, which are "
-                "different distributions. Choose one by narrowing a range, or add data."
+                f"ln L has equal maxima at {located(box, best.point)} and at {located(box, peak.point)}, "
+                "which are different distributions. Choose one by narrowing a range, or add data."
             )
         rivals.append(peak)
     notes = [
-        f"Another maximum, at {located(box, peak.point)}, is lower by only {best.value - peak.value:.2g} in ln L."
+        f"Another maximum, at {located(box, peak.point)}, is lower by only "
+        f"{best.value - peak.value:.2g} in ln L."
         for peak in rivals
         if peak.value > best.value - 2
     ]

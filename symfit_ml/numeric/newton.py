@@ -61,8 +61,8 @@ def climb(
 ) -> Climb:
     """Climb from each of the points (k, p) to a maximum in the box, leaving the `held` parameters alone.
 
-    `reach` gives the longest step in each parameter from some points. A climb counts as converged only once it closes in as
-    fast as Newton's method does at a true maximum, which a run to infinity never does.
+    `reach` gives the longest step in each parameter from some points. A climb counts as converged only once
+    it closes in as fast as Newton's method does at a true maximum, which a run to infinity never does.
     """
     low, high = objective.box.inner
     bounded = bool(np.isfinite(low).any() or np.isfinite(high).any())

@@ -32,7 +32,7 @@ class Program:
     summands
         What each statistic is the sum of, unless it is centred.
     value, derivatives
-        Each gives the value and the size of its terms; the second also the gradient and the Hessian's triangle.
+        Each gives the value and the size of its terms; the second also the gradient and the Hessian.
     """
 
     centres: Generated | None

@@ -41,7 +41,7 @@ class Projected(Objective):
         if not self._linear:
             return full, residuals, columns
         size = len(self._linear)
-        lengths = np.sqrt(np.vecdot(columns, columns, axis=1))
+        lengths = np.sqrt(np.vecdot(columns.mT, columns.mT))
         broken = ~np.isfinite(lengths.sum(axis=1) + residuals.sum(axis=1))
         lengths = np.where(lengths > 1e-150, lengths, np.inf)
         scaled = np.where(broken[:, None, None], 0.0, columns / lengths[:, None])
@@ -80,7 +80,7 @@ class Projected(Objective):
             full, residuals, basis = self._solved(np.atleast_2d(points))
             slopes = self.squares.jacobian(full)[..., self._rest]
             value, precision = self._height(residuals)
-            gradient = -np.vecdot(slopes, residuals[..., None], axis=1) * precision[:, None]
+            gradient = -np.vecdot(slopes.mT, residuals[:, None]) * precision[:, None]
             slopes = slopes - basis @ (basis.mT @ slopes)
             hessian = -(slopes.mT @ slopes) * precision[:, None, None]
             noise = 1e-2 * np.sqrt(self._floor * precision) + 1e-15 * np.abs(value)

@@ -33,7 +33,7 @@ def pick_rows(
 
 
 def _prominent(likelihood: Likelihood, sample: Sample) -> tuple[Rows, Rows]:
-    """The rows in order, and (middle, half width) of the stretches that crowd, or whose datum is high or low."""
+    """The rows in order, and (middle, half width) of stretches that crowd, or where the datum stands out."""
     data = sample.columns[likelihood.data[0].name]
     along = sample.columns[likelihood.covariates[0].name] if likelihood.covariates else data
     if sample.rows > 1 << 18:
@@ -78,7 +78,7 @@ def pick_turns(
 
 
 def _periodogram_peaks(likelihood: Likelihood, sample: Sample, times: Array) -> tuple[float, Array]:
-    """The turns at the Nyquist limit of the mean gap, and those of the highest peaks, overall and by octave."""
+    """The turns at the Nyquist limit of the mean gap, and at the highest peaks, overall and by octave."""
     gaps = np.diff(np.unique(times[:1_000_000]))
     if len(gaps) < 3:
         return 1.0, np.ones(1)

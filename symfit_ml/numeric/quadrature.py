@@ -78,7 +78,7 @@ class _Piece(NamedTuple):
     sizes: Array
 
     def where(self, keep: NDArray[np.bool_]) -> "_Piece":
-        return _Piece(*(field[..., keep] for field in self))
+        return _Piece._make(field[..., keep] for field in self)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def _counted(task: _Task) -> tuple[_Piece, Rows]:
     step = np.arange(len(which)) - np.repeat(np.cumsum(number) - number, number)
     joint = (length[which] > _COUNTED) & (step == _COUNTED - 1)
     weight = np.where(step == _COUNTED, 1 / 24, np.where(joint, 23 / 24, 1))
-    piece = task.real(task.sample(step[:, None] + 0.5, which, np.log(weight)[:, None]))
+    piece = task.real(task.sample(step[:, None].astype(np.float64) + 0.5, which, np.log(weight)[:, None]))
     return piece, which[(step == _COUNTED) & np.isfinite(piece.log)]
 
 

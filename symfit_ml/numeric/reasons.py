@@ -35,10 +35,8 @@ def runaway_reason(box: Box, sides: Mapping[int, float]) -> str:
 
 
 def degenerate_reason(box: Box, positions: Sequence[int]) -> str:
-    return (
-        f"{listed([box.names[j] for j in positions])} are not identified: ln L has no curvature in some "
-        "combination of them. Fix one of them, or write the model in fewer parameters."
-    )
+    names = [box.names[j] for j in positions]
+    return _unidentified(names, "ln L has no curvature in some combination of them")
 
 
 def _simple(ratio: float) -> Fraction | None:
@@ -73,7 +71,7 @@ def ridge_reason(
     if len(names) == 1:
         where = listed([f"{box.names[j]} = {end:.6g}" for j, end in ends.items()] or [""])
         return (
-            f"{names[0]} is not identified: ln L does not depend on it{f' at the best {where}' if where else ''}. "
+            f"{names[0]} is not identified: ln L does not depend on it{where and f' at the best {where}'}. "
             f"Fix {names[0]}, or add data that depend on it."
         )
     invariant = _invariant(names, points[:, moving]) if len(names) == 2 else None
@@ -82,4 +80,9 @@ def ridge_reason(
         if invariant
         else "they can change together with no change in ln L"
     )
-    return f"{listed(names)} are not identified: {found}. Fix one of them, or write the model in fewer parameters."
+    return _unidentified(names, found)
+
+
+def _unidentified(names: Sequence[str], found: str) -> str:
+    mend = "Fix one of them, or write the model in fewer parameters."
+    return f"{listed(names)} are not identified: {found}. {mend}"

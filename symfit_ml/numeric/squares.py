@@ -23,14 +23,18 @@ from symfit_ml.numeric.unbinned import PROBES, Unbinned
 def linear_parameters(likelihood: Likelihood) -> tuple[int, ...]:
     """The positions of as many parameters as possible in which the curve is linear, taken together."""
     curve, parameters = curve_of(likelihood), likelihood.parameters
-    choices = []
+    choices: list[list[int]] = []
     for order in (parameters, parameters[::-1]):
         linear: tuple[sp.Symbol, ...] = ()
         for parameter in order:
             if is_affine(curve.mean, (*linear, parameter)):
                 linear += (parameter,)
-        choices.append(linear)
-    return tuple(sorted(map(parameters.index, max(choices, key=len))))
+        choices.append(sorted(map(parameters.index, linear)))
+    return tuple(choices[len(choices[1]) > len(choices[0])])
+
+
+def triangle_of(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def curve_of(likelihood: Likelihood) -> Curve:
@@ -103,10 +107,10 @@ class Squares(Unbinned):
     def triangle(self, point: Array) -> Array:
         """R in the QR decomposition of [Jacobian, residuals], which J^T J would square the condition of."""
         size = len(point) + 1
-        triangle = np.zeros((size, size))
+        triangle: Array = np.zeros((size, size))
         for block in self._blocks():
             residuals, slopes = self.linearised(point, block)
-            triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([slopes, residuals])]), mode="r")
+            triangle = triangle_of(np.vstack([triangle, np.column_stack([slopes, residuals])]))
         return triangle
 
     def information_root(self, point: Array) -> Array:
@@ -115,7 +119,7 @@ class Squares(Unbinned):
             sigma, widening = on_rows(self.curve.sigma, self.likelihood, point, self.sample, 1)
             slopes = on_rows(self.curve.mean, self.likelihood, point, self.sample, 1)[1]
             units = (np.ones(self.sample.rows) * _roots(self.sample) / sigma)[:, None]
-            return np.linalg.qr(np.vstack([slopes * units, np.sqrt(2) * widening * units]), mode="r")
+            return triangle_of(np.vstack([slopes * units, np.sqrt(2) * widening * units]))
         return self.triangle(point)[:-1, :-1]
 
     def bound(self, point: Array) -> Array:

@@ -83,7 +83,9 @@ class Tape:
     def _combine(self, op: str, args: Sequence[int]) -> int:
         """Scalars are combined first, and so are fixed columns, so that both can be hoisted."""
         neutral = number = 0.0 if op == "add" else 1.0
-        scalars, fixed, moving = [], [], []
+        scalars: list[int] = []
+        fixed: list[int] = []
+        moving: list[int] = []
         for arg in args:
             node = self.nodes[arg]
             if node.op == "number":

@@ -78,7 +78,7 @@ class Unbinned(Objective):
         return found._replace(value=self._within(found.value, points)) if self._margins else found
 
     def along(self, origin: Array, basis: Array) -> Derivatives:
-        """The chain rule through theta = origin + basis t meets a + b x before its square, so keeps its digits."""
+        """The chain rule through theta = origin + basis t forms a + b x before its square: no digits go."""
         per_row, once = _directional(self._parts.kernel, basis.shape[1])
         fixed = [*np.zeros(basis.shape[1]), *origin, *basis.ravel(), *self._constants]
         _, gradient, hessian = once(*fixed)
@@ -145,7 +145,7 @@ class Unbinned(Objective):
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         sample = self.sample
-        if all(column.ndim == 1 for column in self._columns) and np.ndim(sample.weights) < 2:
+        if all(column.ndim == 1 for column in self._columns) and np.ndim(sample.size) == 0:
             return self
 
         def some(column: Array) -> Array:

@@ -27,7 +27,7 @@ from symfit_ml.symbolic.sums import masked, normal_form
 
 @dataclass(frozen=True)
 class Assessment:
-    """The properties of `statistic` as an estimator of `target`, in working symbols, each found when asked."""
+    """The properties of `statistic` as an estimator of `target`, in working symbols, found on demand."""
 
     likelihood: Likelihood
     statistic: sp.Expr

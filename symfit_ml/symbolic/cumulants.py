@@ -79,7 +79,7 @@ def moments_from(cumulant: Callable[[Order], sp.Expr]) -> Callable[[Order], sp.E
 
 
 def polynomial_mean(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
-    """E[expr], for a sum of polynomials in the means, each perhaps times the exponential of a line in them."""
+    """E[expr], for polynomials in the means, each perhaps times the exponential of a line in them."""
     statistics = random_statistics(expr, likelihood)
     names = [sp.Dummy(real=True) for _ in statistics]
     fixed = {s: sp.Dummy(real=True) for s in statistics_of(expr) if s not in statistics}

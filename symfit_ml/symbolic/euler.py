@@ -163,7 +163,7 @@ def _cut(variable: Variable, points: tuple[sp.Expr, ...], probes: Probes) -> lis
 
 @lru_cache(maxsize=256)
 def standardised(term: sp.Expr, variable: Variable, kinks: sp.Expr, probes: Probes) -> tuple[Standard, ...]:
-    """The complete standard form of each stretch: of the whole range if possible, else of each side of a peak."""
+    """The complete standard form between each two kinks, or else on each side of a peak."""
     x = variable.symbol
     with suppress(NoClosedForm):
         return tuple(

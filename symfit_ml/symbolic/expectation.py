@@ -159,6 +159,6 @@ def diverges(expr: sp.Expr, likelihood: Likelihood) -> bool:
 def require_distribution(likelihood: Likelihood, what: str) -> None:
     if not likelihood.complete:
         raise ModelError(
-            f'{what} needs the distribution of the data, but the formula ends in "+ const", which leaves part of '
-            'it out. State the whole of ln P, without "+ const".'
+            f'{what} needs the distribution of the data, but the formula ends in "+ const", which leaves '
+            'part of it out. State the whole of ln P, without "+ const".'
         )

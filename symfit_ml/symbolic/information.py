@@ -24,13 +24,11 @@ from symfit_ml.symbolic.expectation import (
     require_distribution,
     unevaluated,
 )
-from symfit_ml.symbolic.forms import ink
 from symfit_ml.symbolic.integration import BUDGET, attempt
 from symfit_ml.symbolic.inversion import inverse
 from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
 from symfit_ml.symbolic.tidying import tidy
 
-_LONGEST = 400  # A closed form beyond this length says less than its integral.
 _MANY_ROWS = 1000  # Beyond this, one symbolic integral is faster than a quadrature for each row.
 _KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
 
@@ -79,7 +77,7 @@ def _entry(likelihood: Likelihood, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
     """From the curvature, which is simpler, unless it has a spike; else from the product of the scores."""
     if not {a, b} <= kinked(likelihood):
         found = expectation(-term_derivative(likelihood, a, b), likelihood)
-        if found is not None and ink(found) < _LONGEST:
+        if found is not None:
             return _from_curvature(found, likelihood, a, b)
     require_distribution(likelihood, "The expected information")
     square = term_derivative(likelihood, a) * term_derivative(likelihood, b)
@@ -107,8 +105,8 @@ def _require_no_jump(likelihood: Likelihood) -> None:
         rule = average(shape, event.data, points, slopes)
         if np.any(np.abs(rule.means[0]) > 1e-3 * rule.sizes.sum(axis=0) + 1e-10) or not rule.sizes.any():
             raise ModelError(
-                f"The bound does not apply: the density jumps at a place that depends on {parameter}, so the score does "
-                "not average to zero. Use sf.simulate for the variance."
+                f"The bound does not apply: the density jumps at a place that depends on {parameter}, so "
+                "the score does not average to zero. Use sf.simulate for the variance."
             )
 
 
@@ -119,8 +117,9 @@ def bound_matrix(likelihood: Likelihood) -> sp.ImmutableMatrix:
     found = inverse(_in_means(matrix, likelihood), probes_of(likelihood))
     if found is None:
         raise ModelError(
-            f"The information matrix is singular, so {', '.join(map(str, likelihood.parameters))} cannot all be "
-            "estimated and no bound exists. Fix one of them, or state the model in the combination that matters."
+            f"The information matrix is singular, so {', '.join(map(str, likelihood.parameters))} cannot "
+            "all be estimated and no bound exists. Fix one of them, or state the model in the combination "
+            "that matters."
         )
     return found
 
@@ -171,7 +170,7 @@ def require_target(target: sp.Expr, likelihood: Likelihood) -> None:
 def information_forms(
     likelihood: Likelihood,
 ) -> tuple[sp.ImmutableMatrix, sp.ImmutableMatrix, sp.ImmutableMatrix, str]:
-    """E[score], E[score score^T] and E[-Hessian], each derived by itself, and why the last two differ if they do."""
+    """E[score], E[score score^T] and E[-Hessian], each by itself, and why the last two differ."""
     require_distribution(likelihood, "The mean square of the score")
     parameters, probes, extended = (
         likelihood.parameters,
@@ -184,9 +183,11 @@ def information_forms(
 
     slopes = {a: term_derivative(likelihood, a) for a in parameters}
     regular = not likelihood.edge_parameters and not kinked(likelihood) and extended == 0
-    means = {a: expectation(slope, likelihood) for a, slope in slopes.items()}
-    means = {a: (0 if regular else mean(slopes[a])) if found is None else found for a, found in means.items()}
-    totals = {a: tidy(over_sample(sp.S(means[a]), likelihood) - extended.diff(a), probes) for a in parameters}
+    found = {a: expectation(slope, likelihood) for a, slope in slopes.items()}
+    means: dict[sp.Symbol, sp.Expr] = {
+        a: sp.S.Zero if regular and found[a] is None else mean(slopes[a]) for a in parameters
+    }
+    totals = {a: tidy(over_sample(means[a], likelihood) - extended.diff(a), probes) for a in parameters}
 
     def square(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
         # The variance of a sum of a Poisson number of terms holds their mean square, and not their variance.
@@ -201,13 +202,15 @@ def information_forms(
     obstacle = ""
     if edges := likelihood.edge_parameters:
         obstacle = (
-            f"The two forms differ. The support depends on {', '.join(map(str, edges))}, so the derivative of the integral of L "
-            "gains a term from the moving end: the score does not average to zero, and the bound does not apply."
+            f"The two forms differ. The support depends on {', '.join(map(str, edges))}, so the derivative "
+            "of the integral of L gains a term from the moving end: the score does not average to zero, "
+            "and the bound does not apply."
         )
     elif kinks := kinked(likelihood):
         obstacle = (
-            f"The two forms differ. ln P has a kink or a jump that moves with {', '.join(sorted(map(str, kinks)))}, where the "
-            "second derivative has a spike that its ordinary value misses."
+            "The two forms differ. ln P has a kink or a jump that moves with "
+            f"{', '.join(sorted(map(str, kinks)))}, where the second derivative has a spike that its "
+            "ordinary value misses."
         )
     return (
         sp.ImmutableMatrix(list(totals.values())),

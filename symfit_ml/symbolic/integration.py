@@ -17,7 +17,7 @@ from symfit_ml.notation.budget import within_budget
 from symfit_ml.numeric.integrals import exponential
 from symfit_ml.symbolic.euler import euler_total, standard_forms, stretches
 from symfit_ml.symbolic.probes import NoClosedForm, Probes
-from symfit_ml.symbolic.rational import angular_integral, rational_integral
+from symfit_ml.symbolic.rational import angular_integral, exponential_integral, rational_integral
 from symfit_ml.symbolic.substitution import completed_square, on_branch
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ T = TypeVar("T")
 BUDGET = 3_000_000
 _LAST_RESORT = 1_200_000
 _MOST_COUNTS = 40
-_FAMILIAR = (
+_FAMILIAR: tuple[type, ...] = (
     sp.exp,
     sp.log,
     sp.sin,
@@ -57,7 +57,7 @@ def integral(term: sp.Expr, factor: sp.Expr, variable: Variable, probes: Probes)
             return euler_total(term, variable, probes)
     x, total = variable.symbol, sp.S.Zero
     if _divides_by_function(factor, x) and not factor.has(sp.sin, sp.cos):
-        raise NoClosedForm
+        return exponential_integral(factor * exponential(term), x, variable.low, variable.high, probes)
     for low, high in stretches(variable, sp.Tuple(term, factor), probes):
         integrand = on_branch(factor * exponential(term), x, probes.inside(x, low, high))
         total += _smooth_integral(integrand, x, low, high, probes)
@@ -68,6 +68,12 @@ def _smooth_integral(
     integrand: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, probes: Probes
 ) -> sp.Expr:
     constant, varying = sp.factor_terms(integrand).as_independent(x, as_Add=False)
+    if varying.is_rational_function(x) and not (high - low).is_infinite:
+        # Partial fractions are slow where the coefficients are long, so those stay outside.
+        pieces = _by_shape(varying, x)
+        return constant * sp.Add(
+            *(c * rational_integral(piece, x, low, high, probes) for piece, c in pieces.items())
+        )
     for method in (rational_integral, angular_integral):
         with suppress(NoClosedForm):
             return constant * method(varying, x, low, high, probes)
@@ -186,11 +192,17 @@ def _series(term: sp.Expr, factor: sp.Expr, variable: Variable, probes: Probes) 
     )
     start = low + int(general.subs(k, low).has(sp.nan, sp.zoo))
     total = summand.subs(k, low) - (general.subs(k, low) if start == low else 0)
-    parts: dict[sp.Expr, sp.Expr] = {}
-    for part in _expanded(general, k):
-        constant, varying = part.as_independent(k, as_Add=False)
-        parts[varying] = parts.get(varying, 0) + constant
+    parts = _by_shape(general, k)
     return total + sp.Add(*(c * _power_series(varying, k, start, high) for varying, c in parts.items()))
+
+
+def _by_shape(expr: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
+    """The coefficient of each product of functions of x."""
+    parts: dict[sp.Expr, sp.Expr] = {}
+    for part in _expanded(expr, x):
+        constant, varying = part.as_independent(x, as_Add=False)
+        parts[varying] = parts.get(varying, 0) + constant
+    return parts
 
 
 def _expanded(summand: sp.Expr, k: sp.Symbol) -> Iterator[sp.Expr]:

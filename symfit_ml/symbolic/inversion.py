@@ -56,8 +56,8 @@ def _inverse_block(block: sp.Matrix, probes: Probes) -> sp.Matrix | None:
     found = attempt(inverted, 3 * BUDGET) if block.rows <= _LARGEST else None
     if found is None:
         raise ModelError(
-            f"The inverse of this {block.rows} x {block.rows} information matrix is too long to be of use as a formula. "
-            "model.information() gives the matrix, and fit.mvb its inverse as numbers."
+            f"The inverse of this {block.rows} x {block.rows} information matrix is too long to be of use "
+            "as a formula. model.information() gives the matrix, and fit.mvb its inverse as numbers."
         )
     return None if found[0, 0] == 0 else _alike(found).xreplace(long)
 
@@ -75,7 +75,7 @@ def _alike(matrix: sp.Matrix) -> sp.Matrix:
             )
         )
 
-    flips = set()
+    flips: set[sp.Expr] = set()
     for entry in matrix.diagonal():
         number, factors = turned(entry, flips).as_coeff_mul()
         below = [f.base for f in factors if f.is_Pow and f.base.is_Add and f.exp == -1]

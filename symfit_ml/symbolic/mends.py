@@ -9,55 +9,64 @@ import sympy as sp
 from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.ranges import describe
 from symfit_ml.likelihood.record import Likelihood
-from symfit_ml.likelihood.sample import Sample
+from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.printing import text
 from symfit_ml.numeric.averages import average
 from symfit_ml.numeric.expected import conditions, scores
 from symfit_ml.numeric.integrals import exponential, with_quadrature
+from symfit_ml.symbolic.expectation import per_event
 from symfit_ml.symbolic.normaliser import brief_normaliser
 from symfit_ml.symbolic.survey import TOLERANCE, Survey, Verdict, survey
 
-_CONST = 'If terms free of the parameters were left out on purpose, or the data are censored, end the formula with "+ const".'
+_CONST = (
+    "If terms free of the parameters were left out on purpose, or the data are censored, end the formula "
+    'with "+ const".'
+)
 _LONGEST_SHOWN = 200
+_ROWS_TRIED = 16
 
 
 def refusal(likelihood: Likelihood, found: Survey, verdict: Verdict, normalising: bool) -> ModelError:
     """The error for a model whose survey has failed."""
-    support = ", ".join(map(describe, likelihood.data))
+    trials = list(verdict.witnesses)
+    places = [{symbol: values[k] for symbol, values in found.points.items()} for k in trials]
+    if verdict.finding == "negative":
+        return negative(likelihood, places[0], found.hole[trials[0]], everywhere=True)
+    if verdict.finding == "diverges":
+        fault, usual = _divergence(likelihood, found.escape[trials[0]])
+    else:
+        fault, usual = _dependence(likelihood, found.log_total[trials], places)
+    mend = _slip(likelihood, verdict.finding == "varies") or (usual if normalising else f"{usual} {_CONST}")
     density = text(exponential(likelihood.term))
     kind = "sum" if all(variable.integer for variable in likelihood.data) else "integral"
-    whole = f"The {kind} of {f'P = {density}' if len(density) < _LONGEST_SHOWN else 'P'} over {support}"
-    places = [{s: v[k] for s, v in found.points.items()} for k in verdict.witnesses]
-    if verdict.finding == "negative":
-        return negative(likelihood, places[0], found.hole[verdict.witnesses[0]], everywhere=True)
-    mend = _slip(likelihood, verdict.finding == "varies")
-    if verdict.finding == "diverges":
-        end = found.escape[verdict.witnesses[0]]
-        where = (
-            f" at {likelihood.data[0].name} = {end:.4g}"
-            if len(likelihood.data) == 1 and not np.isnan(end)
-            else ""
-        )
-        usual = f'Check the signs, and declare the range in which the data can lie, as in "{likelihood.data[0].name} >= 0".'
-        return ModelError(
-            f"{whole} diverges{where}, so P is not a distribution. {mend or usual}{'' if normalising or mend else ' ' + _CONST}"
-        )
+    named = f"P = {density}" if len(density) < _LONGEST_SHOWN else "P"
+    return ModelError(f"The {kind} of {named} over {_support(likelihood)} {fault} {mend}")
+
+
+def _support(likelihood: Likelihood) -> str:
+    return ", ".join(map(describe, likelihood.data))
+
+
+def _divergence(likelihood: Likelihood, end: float) -> tuple[str, str]:
+    name = likelihood.data[0].name
+    where = f" at {name} = {end:.4g}" if len(likelihood.data) == 1 and not np.isnan(end) else ""
+    mend = f'Check the signs, and declare the range in which the data can lie, as in "0 <= {name} <= 1".'
+    return f"diverges{where}, so P is not a distribution.", mend
+
+
+def _dependence(likelihood: Likelihood, logs: Array, places: list[dict[sp.Symbol, float]]) -> tuple[str, str]:
     closed = brief_normaliser(likelihood)
-    shown = closed is not None and len(text(closed)) < _LONGEST_SHOWN
+    shown = f"is {text(closed)}, which " if closed is not None and len(text(closed)) < _LONGEST_SHOWN else ""
     with np.errstate(over="ignore"):
-        totals = np.exp(found.log_total[list(verdict.witnesses)])
-    values = " but ".join(
-        f"{total:.5g} at {listed(likelihood, place)}" for total, place in zip(totals, places, strict=True)
-    )
-    extended = (
-        " In an extended likelihood, the term outside the sum must be minus this integral."
-        if likelihood.once != 0
-        else ""
-    )
-    usual = "Check the factor in front and the ranges, or pass normalise=True to divide by it."
-    return ModelError(
-        f"{whole} {f'is {text(closed)}, which ' if shown else ''}depends on the parameters: it is {values}. The estimates "
-        f"would be wrong. {mend or usual}{extended}{'' if mend else ' ' + _CONST}"
+        values = [
+            f"{np.exp(log):.5g} at {listed(likelihood, p)}" for log, p in zip(logs, places, strict=True)
+        ]
+    mend = "Check the factor in front and the ranges, or pass normalise=True to divide by it."
+    if likelihood.once != 0:
+        mend += " In an extended likelihood, the term outside the sum must be minus this integral."
+    return (
+        f"{shown}depends on the parameters: it is {' but '.join(values)}. The estimates would be wrong.",
+        mend,
     )
 
 
@@ -66,17 +75,15 @@ def fault_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]
     free = tuple(p for p in likelihood.parameters if p not in likelihood.edge_parameters)
     if likelihood.functions or not free:
         return None
-    point = {
-        symbol: column[:: 1 + len(column) // 16]
-        for symbol, column in conditions(likelihood, sample, values)[0].items()
-    }
-    term = with_quadrature(likelihood.term) - sp.log(likelihood.expected_size or 1)
+    rows, counts = conditions(likelihood, sample, values)
+    point = {symbol: column[:: 1 + len(counts) // _ROWS_TRIED] for symbol, column in rows.items()}
+    term = with_quadrature(per_event(likelihood).term)
     rule = average(term, likelihood.data, point, scores(term, free))
-    slopes = np.abs(rule.means) / np.where(rule.sizes > 0, rule.sizes, 1)
     broken = ~np.isnan(rule.hole)
-    faulty = (slopes > np.where(broken, 1e-6, 10 * TOLERANCE) + rule.error).any(axis=0) & np.isfinite(
-        rule.log_total
-    )
+    slopes = np.abs(rule.means) / np.where(rule.sizes > 0, rule.sizes, 1)
+    moving = (slopes > np.where(broken, 1e-6, 10 * TOLERANCE) + rule.error).any(axis=0)
+    # With a mixture's weight at 0, its score need not average to zero, but the integral is still 1.
+    faulty = moving & np.isfinite(rule.log_total) & (np.abs(rule.log_total) > 1e-9)
     if not faulty.any():
         return None
     row = int(faulty.argmax())
@@ -84,9 +91,9 @@ def fault_at(likelihood: Likelihood, sample: Sample, values: Mapping[str, float]
     if broken[row]:
         return negative(likelihood, place, rule.hole[row], everywhere=False)
     return ModelError(
-        f"At the estimate, {listed(likelihood, place)}, the integral of P over {', '.join(map(describe, likelihood.data))} is "
-        f"{np.exp(rule.log_total[row]):.5g} and changes with the parameters, so the estimate is wrong. Pass normalise=True "
-        "to divide by it, or narrow the parameters' ranges to where the formula is normalised."
+        f"At the estimate, {listed(likelihood, place)}, the integral of P over {_support(likelihood)} is "
+        f"{np.exp(rule.log_total[row]):.5g} and changes with the parameters, so the estimate is wrong. Pass "
+        "normalise=True to divide by it, or narrow the ranges to where the formula is normalised."
     )
 
 
@@ -118,8 +125,8 @@ def _slip(likelihood: Likelihood, finite: bool) -> str:
         tuple(replace(v, low=low[k], high=sp.oo) for v, low in zip(data, lows, strict=True)) for k in range(3)
     ]
     window = (
-        "The formula is normalised on a wider range, and this one cuts part of it off. Pass normalise=True to "
-        "divide by the integral, or widen the range if the data were not cut."
+        "The formula is normalised on a wider range, and this one cuts part of it off. Pass normalise=True "
+        "to divide by the integral, or widen the range if the data were not cut."
     )
     slips = [
         (replace(likelihood, term=-term), "The formula looks like -ln P. Change its sign."),

@@ -86,7 +86,7 @@ def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
     varying = [power for power in powers.values() if power.has(*counts)]
     steady = [power for power in powers.values() if power not in varying]
     poisson = -sp.Add(*(sp.log(sp.factorial(k)) for k in counts))
-    if any(power.is_negative for power in (*steady, sp.Add(*varying))):
+    if sp.Add(*varying).is_negative:
         return
     bounded = [v for v in likelihood.data if v.integer and not v.high.is_infinite]
     factors = [
@@ -99,7 +99,9 @@ def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
     multinomial = -sp.Add(*(sp.log(sp.factorial(power)) for power in varying))
     factors += [poisson, multinomial + (0 if total.has(*counts) else sp.log(sp.factorial(total)))]
     if len(varying) == 1:
-        factors += [sp.log(sp.binomial(total + r - 1, total)) for r in steady]
+        factors += [sp.log(sp.binomial(total + r - 1, total)) for r in steady if not r.is_negative]
+    if len(counts) == 1:
+        factors += [sp.log(sp.binomial(-r, counts[0])) for r in steady if r.is_negative]
     for factor in dict.fromkeys(factors):
         if factor != 0:
             yield replace(likelihood, term=likelihood.term + factor)

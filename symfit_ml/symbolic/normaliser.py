@@ -25,7 +25,7 @@ from symfit_ml.symbolic.tidying import tidy
 
 @lru_cache(maxsize=128)
 def normaliser(likelihood: Likelihood) -> sp.Expr:
-    """The integral of exp(term) over the data; an Integral or Sum if no closed form holds in all the ranges."""
+    """The integral of exp(term) over the data; unevaluated if no closed form holds in all the ranges."""
     constant, shape = _split(likelihood)
     if likelihood.functions:
         return exponential(constant) * _sum_of_weights(exponential(shape), likelihood)
@@ -134,8 +134,9 @@ def _sum_of_weights(density: sp.Expr, likelihood: Likelihood) -> sp.Expr:
         weight, varying = part.as_independent(*data, as_Add=False)
         if varying not in likelihood.functions:
             raise ModelError(
-                f"normalise=True cannot integrate {text(part)} beside an unspecified function, of which only the "
-                "integral is known. Write the function out, or normalise each component in the formula."
+                f"normalise=True cannot integrate {text(part)} beside an unspecified function, of which "
+                "only the integral is known. Write the function out, or normalise each component in the "
+                "formula."
             )
         total += weight
     return total

@@ -31,7 +31,8 @@ def unspecified(data: Sequence[Variable]) -> Likelihood:
     size = sp.Symbol("N", integer=True, positive=True)
     if clash := {symbol.name for symbol in (*moments, size)}.intersection(names):
         raise ModelError(
-            f"{clash.pop()} stands for a moment of the parent or for the sample size. Give the column another name."
+            f"{clash.pop()} stands for a moment of the parent or for the sample size. Give the column "
+            "another name."
         )
     params = tuple(Variable(m, sp.S.Zero if m.is_positive else -sp.oo) for m in moments)
     originals = tuple((s, sp.Symbol(s.name)) for s in (*moments, size, *(v.symbol for v in data)))

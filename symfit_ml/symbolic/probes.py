@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.averages import average, formulas_at, is_tractable
+from symfit_ml.numeric.averages import average, formulas_at, is_tractable, with_infinities
 from symfit_ml.numeric.integrals import with_quadrature
-from symfit_ml.numeric.special import INFINITE
 from symfit_ml.numeric.trials import draw_inside, precisely, window_sizes, with_counts_whole
 
 _SCALES = np.array([1.0, -1.0, 3.0, -0.3, 9.0, -1.0, 5.0, 0.3, 20.0, -3.0, 0.1, -0.1])
@@ -42,7 +43,7 @@ class Probes:
 
     def values(self, expr: sp.Expr) -> Array:
         (found,) = formulas_at((with_quadrature(expr),), self.points, self.count)
-        return np.where(np.abs(found) > INFINITE, np.copysign(np.inf, found), found)
+        return with_infinities(found)
 
     def value(self, expr: sp.Expr) -> float:
         return float(expr) if expr.is_Number else float(self.values(expr)[0])
@@ -60,7 +61,7 @@ class Probes:
             return self.at(x, step if high.is_infinite else high - step)
         return self.at(x, low + step * (1 if high.is_infinite else high - low))
 
-    def where(self, keep: Array) -> "Probes":
+    def where(self, keep: NDArray[Any]) -> "Probes":
         return Probes({symbol: values[keep] for symbol, values in self.points.items()})
 
 
@@ -122,4 +123,4 @@ def is_confirmed(found: Conditional, factor: sp.Expr, likelihood: Likelihood) ->
         precise = precisely(found.value, {symbol: values[k] for symbol, values in probes.points.items()})
         return bool(abs(precise - rule.means[0, k]) <= allowed[k])
 
-    return bool(usable.sum() >= min(2, probes.count) and all(map(agrees, np.flatnonzero(usable))))
+    return bool(usable.sum() >= min(2, probes.count) and all(map(agrees, np.flatnonzero(usable).tolist())))

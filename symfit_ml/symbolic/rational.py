@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
-from sympy.integrals.rationaltools import ratint_ratpart
 
 from symfit_ml.symbolic.probes import NoClosedForm, Probes
 
-_COS, _SIN, _ANGLE = sp.symbols("c s w", cls=sp.Dummy, real=True)
+_COS, _SIN, _ANGLE, _DECAY = sp.symbols("c s w u", cls=sp.Dummy, real=True)
 
 
 def _fractions(ratio: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr, int]]:
@@ -41,19 +40,31 @@ def rational_integral(ratio: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr,
             primitive = sp.Poly(above, x).integrate().as_expr()
             total += primitive.subs(x, high) - primitive.subs(x, low)
             continue
-        if power > 1:
-            algebraic, rest = ratint_ratpart(above, base**power, x)
-            total += sum(
-                s * algebraic.subs(x, end) for end, s in ((high, 1), (low, -1)) if not end.is_infinite
-            )
-            above = sp.cancel(rest * base)
-        total += _simple_fraction(sp.Poly(above, x), sp.Poly(base, x), low, high, probes)
+        algebraic, simple = _reduced(sp.Poly(above, x), sp.Poly(base, x), power)
+        total += sum(s * algebraic.subs(x, end) for end, s in ((high, 1), (low, -1)) if not end.is_infinite)
+        total += _simple_fraction(sp.Poly(simple, x), sp.Poly(base, x), low, high, probes)
     return total
 
 
-def _simple_fraction(above: sp.Poly, base: sp.Poly, low: sp.Expr, high: sp.Expr, probes: Probes) -> sp.Expr:
-    if base.degree() > 2:
+def _reduced(above: sp.Poly, base: sp.Poly, power: int) -> tuple[sp.Expr, sp.Expr]:
+    """(R, S) such that the integral of above/base^power is R plus that of S/base."""
+    if base.degree() > 2 or above.degree() >= base.degree():
         raise NoClosedForm
+    if power == 1:
+        return sp.S.Zero, above.as_expr()
+    whole, slope = base.as_expr(), base.diff().as_expr()
+    weight = above.nth(base.degree() - 1) / (base.degree() * base.LC())
+    algebraic, rest = weight * whole ** (1 - power) / (1 - power), sp.S.Zero
+    if base.degree() == 2:
+        a, b, c = base.all_coeffs()
+        rest, discriminant = sp.factor(above.nth(0) - weight * b), sp.factor(4 * a * c - b**2)
+        for n in range(power, 1, -1):
+            algebraic += rest * slope * whole ** (1 - n) / ((n - 1) * discriminant)
+            rest *= 2 * a * (2 * n - 3) / ((n - 1) * discriminant)
+    return algebraic, rest
+
+
+def _simple_fraction(above: sp.Poly, base: sp.Poly, low: sp.Expr, high: sp.Expr, probes: Probes) -> sp.Expr:
     # At infinity the powers of x cancel between the fractions, or the integral diverges.
     top, bottom = (base.LC() if end.is_infinite else base.eval(end) for end in (high, low))
     weight = above.nth(base.degree() - 1) / (base.degree() * base.LC())
@@ -82,6 +93,27 @@ def _simple_fraction(above: sp.Poly, base: sp.Poly, low: sp.Expr, high: sp.Expr,
     if len(signs) == 1:
         return total + rest * angle(1 if signs.pop() else -1)
     return total + rest * sp.Piecewise((angle(1), discriminant > 0), (angle(-1), True))
+
+
+def exponential_integral(
+    integrand: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, probes: Probes
+) -> sp.Expr:
+    """The integral of a ratio of polynomials in u = exp(-r x), such as a mixture of known lifetimes."""
+    rates = {f: -f.args[0].diff(x) for f in integrand.atoms(sp.exp) if f.has(x)}
+    if not rates or low.is_infinite or any(rate.has(x) for rate in rates.values()):
+        raise NoClosedForm
+    rate = min((probes.sign(rate) * rate for rate in rates.values()), key=probes.value)
+    powers = {f: own / rate for f, own in rates.items()}
+    if not all(power.is_Integer and abs(power) < 5 for power in powers.values()):
+        raise NoClosedForm
+    ratio = integrand.xreplace({f: f.subs(x, 0) * _DECAY**power for f, power in powers.items()}) / (
+        rate * _DECAY
+    )
+    if ratio.has(x):
+        raise NoClosedForm
+    return rational_integral(
+        ratio, _DECAY, sp.S.Zero if high.is_infinite else sp.exp(-rate * high), sp.exp(-rate * low), probes
+    )
 
 
 def angular_integral(

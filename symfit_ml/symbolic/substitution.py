@@ -61,7 +61,7 @@ def on_branch(expr: sp.Expr, x: sp.Symbol, probes: Probes) -> sp.Expr:
 
 
 def completed_square(expr: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
-    """(a (x - x0)^2, c) that add up to a parabola; anything else is split into its parts with and without x."""
+    """(a (x - x0)^2, c) that add up to a parabola; of anything else, its parts with and without x."""
     constant, varying = expr.as_independent(x, as_Add=True)
     if varying.count(x) < 2 or not varying.is_polynomial(x) or sp.degree(varying, x) != 2:
         return varying, constant

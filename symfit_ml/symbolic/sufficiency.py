@@ -61,7 +61,8 @@ def _scaled(x: sp.Symbol, end: sp.Expr, likelihood: Likelihood) -> sp.Expr:
 
 def _no_reduction(reason: str) -> ModelError:
     return ModelError(
-        f"No fixed set of sufficient statistics was found: {reason}. The whole sample is needed, in any order."
+        f"No fixed set of sufficient statistics was found: {reason}. The whole sample is needed, in any "
+        "order."
     )
 
 
@@ -77,14 +78,16 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
     require_distribution(likelihood, "The method of moments")
     if likelihood.covariates or likelihood.expected_size is not None:
         raise ModelError(
-            "The method of moments needs a fixed number of observations with one distribution, so no covariates."
+            "The method of moments needs a fixed number of observations with one distribution, so no "
+            "covariates."
         )
     parameters, probes = likelihood.parameters, probes_of(likelihood)
     moments = dict(islice(_informative(likelihood, probes), len(parameters)))
     if len(moments) < len(parameters):
         raise ModelError(
-            "The method of moments needs a moment for each parameter that exists, has a closed form and adds to the lower ones. "
-            f"It found {len(moments)} for {len(parameters)}. Use model.solve() or model.fit for the ML estimator."
+            "The method of moments needs a moment for each parameter that exists, has a closed form and "
+            f"adds to the lower ones. It found {len(moments)} for {len(parameters)}. Use model.solve() or "
+            "model.fit for the ML estimator."
         )
     names = {power: sp.Dummy(positive=power.is_nonnegative, real=True) for power in moments}
     equations = [_equation(moments[power], name) for power, name in names.items()]
@@ -104,7 +107,8 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
         f"{text(likelihood.mean(power))} = {text(moment)}" for power, moment in moments.items()
     )
     raise ModelError(
-        f"The method of moments leads to {stated}, for which no closed solution was found. Solve it numerically."
+        f"The method of moments leads to {stated}, for which no closed solution was found. Solve it "
+        "numerically."
     )
 
 

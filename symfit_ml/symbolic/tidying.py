@@ -18,7 +18,7 @@ _UNTESTABLE = (Aggregate, sp.Integral, sp.Sum, sp.Derivative)
 
 
 def tidy(expr: sp.Expr, probes: Probes | None = None) -> sp.Expr:
-    """The shortest of a few equal forms, with each bracket the way up in which it is positive at the probes."""
+    """The shortest of a few equal forms, with each bracket turned to be positive at the probes."""
     if expr.has(sp.Piecewise) and not expr.has(Aggregate, sp.Integral, sp.Sum):
         folded = sp.piecewise_fold(expr)
         if isinstance(folded, sp.Piecewise):
@@ -95,7 +95,7 @@ def _polygamma(n: sp.Expr, z: sp.Expr, base: sp.Expr) -> sp.Expr:
 
 
 def _opaque(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
-    """`expr` as a ratio of polynomials, with symbols for its functions, roots and powers, and the way back."""
+    """`expr` as a ratio of polynomials, with symbols for its other parts, and the way back."""
     names: dict[sp.Expr, sp.Dummy] = {}
 
     def named(unit: sp.Expr) -> sp.Expr:
@@ -115,7 +115,7 @@ def _opaque(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
             if summand.is_Integer:
                 factors.append(plain(part.base) ** summand)
             elif rest == 1 and number.q == 2:
-                factors.append(plain(part.base) ** (number - sp.S.Half) * named(sp.sqrt(part.base)))
+                factors.append(plain(part.base) ** int(number) * named(sp.sqrt(part.base)) ** sp.sign(number))
             else:
                 factors.append(named(part.base ** (rest / number.q)) ** number.p)
         return sp.Mul(*factors)

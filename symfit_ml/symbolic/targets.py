@@ -1,0 +1,82 @@
+"""From what a user writes to a statistic, and to the quantity that it is meant to estimate."""
+
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symfit_ml.errors import ModelError
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.statement import formula_in
+from symfit_ml.notation.printing import text
+from symfit_ml.notation.vocabulary import CONST, Hat, loose_symbols
+from symfit_ml.symbolic.assessment import Assessment
+from symfit_ml.symbolic.cumulants import random_statistics
+from symfit_ml.symbolic.information import require_target
+from symfit_ml.symbolic.integration import attempt
+from symfit_ml.symbolic.moments import readable
+from symfit_ml.symbolic.parent import is_unspecified
+
+
+def assessment_of(likelihood: Likelihood, formula: Any = None, target: Any = None) -> Assessment:
+    """The estimator `formula` of `target`; with no formula, the maximum-likelihood one."""
+    aim = None if target is None else formula_in(likelihood, target)
+    if aim is not None:
+        require_target(aim, likelihood)
+    only = likelihood.parameters[0] if len(likelihood.parameters) == 1 else None
+    if formula is None and aim is None and only is None:
+        names = [variable.name for variable in likelihood.params]
+        raise ModelError(
+            f"The model has the parameters {', '.join(names)}. Say which to estimate, as in "
+            f'target="{names[0]}".'
+        )
+    statistic = statistic_in(likelihood, (only if aim is None else aim) if formula is None else formula)
+    draft = Assessment(likelihood, statistic, sp.S.Zero)
+    if aim is None:
+        aim = statistic.replace(Hat, lambda inner: inner) if draft.is_ml else only or _implied_target(draft)
+    return Assessment(likelihood, statistic, aim)
+
+
+def statistic_in(likelihood: Likelihood, formula: Any) -> sp.Expr:
+    """A function of the sample. One of the parameters alone stands for its ML estimate."""
+    expr, parameters = formula_in(likelihood, formula), likelihood.parameters
+    if not isinstance(expr, sp.Expr) or expr.has(CONST):
+        raise ModelError(
+            f"{text(expr)} is not an estimator. Give a formula in the sample, such as "
+            f'"mean({likelihood.data[0].name})".'
+        )
+    if loose := sorted(loose_symbols(expr).intersection(likelihood.columns), key=str):
+        raise ModelError(
+            f"In {text(expr)}, {loose[0]} stands outside any sum, so this is not one number for the sample. "
+            "Use sum, mean, min, max or median."
+        )
+    unknown = [p for p in parameters if expr.replace(Hat, lambda _: sp.Dummy()).has(p)]
+    if (
+        unknown
+        and not expr.has(Hat)
+        and not random_statistics(expr, likelihood)
+        and not is_unspecified(likelihood)
+    ):
+        return expr.xreplace({p: Hat(p) for p in parameters})
+    if is_unspecified(likelihood) and (expr.has(Hat) or not random_statistics(expr, likelihood)):
+        raise ModelError(
+            "With no model there is no ML estimator. Give a formula in the sample, such as "
+            f'"mean({likelihood.data[0].name})".'
+        )
+    return expr
+
+
+def _implied_target(draft: Assessment) -> sp.Expr:
+    """With no target named, what the statistic tends to."""
+    likelihood, limit = draft.likelihood, draft.limit
+    if limit is not None and limit.has(likelihood.size):
+        limit = attempt(partial(sp.limit, readable(limit, likelihood), likelihood.size, sp.oo))
+    if (
+        limit is None
+        or not limit.has(*likelihood.parameters)
+        or limit.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.Limit)
+    ):
+        raise ModelError(
+            f'Say what {text(draft.statistic)} estimates, as in target="{likelihood.params[0].name}".'
+        )
+    return readable(limit, likelihood)
