@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from symfit_ml.explaining.arithmetic import number
-from symfit_ml.explaining.blocks import Math, Table
+from symfit_ml.explaining.blocks import Line, Math, Table
 from symfit_ml.explaining.iterations import tell_iterations
 from symfit_ml.explaining.results import tell_constants
 from symfit_ml.explaining.setting_up import density
@@ -108,7 +108,7 @@ def tell_histogram(w: Writer, fit: Fit) -> None:
     if len(counts) <= MOST_BINS:
         w.say("At the estimate, the expected contents compare with the counts as follows.")
         expected = np.round(objective.expected(fit.point), 2)
-        rows = [
+        rows: list[list[Line]] = [
             [
                 [Math(number(low, 6)), " to ", Math(number(high, 6))],
                 Math(number(count)),

@@ -1,5 +1,6 @@
 """The part of a worked solution that shows the stationary point to be the maximum."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations
 
@@ -35,7 +36,9 @@ def hessian_at_estimate(smooth: list[sp.Symbol], likelihood: Likelihood) -> sp.I
     return min(found, key=lambda m: (sign(m[0, 0], likelihood) != -1, sum(map(ink, m))), default=None)
 
 
-def _eliminated(smooth: list[sp.Symbol], likelihood: Likelihood, pick: type[max]) -> sp.ImmutableMatrix:
+def _eliminated(
+    smooth: list[sp.Symbol], likelihood: Likelihood, pick: Callable[..., sp.Dummy]
+) -> sp.ImmutableMatrix:
     pairs, data = pairs_of(smooth), [v.symbol for v in likelihood.data]
     forms = [derivative(likelihood, *by) for by in (*((a,) for a in smooth), *pairs)]
     plain, back = masked(sp.Tuple(*(normal_form(form, likelihood) for form in forms)))

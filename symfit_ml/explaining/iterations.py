@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from symfit_ml.explaining.arithmetic import number
-from symfit_ml.explaining.blocks import Math, Table
+from symfit_ml.explaining.blocks import Line, Math, Table
 from symfit_ml.explaining.writer import Writer, plural
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.likelihood.sample import Array
@@ -69,7 +69,7 @@ def _on_the_equation(step: Unsolved, errors: Array, w: Writer, fit: Fit) -> bool
     w.say(
         "From a rough value, Newton's method replaces {} by {} at each step.", a, Math(f"{name} - {g}/{g}'")
     )
-    rows = [
+    rows: list[list[Line]] = [
         [str(k), _cell(x, errors[j]), Math(number(evaluate(gap, fit.sample, {a.name: x}), 3))]
         for k, (x,) in enumerate(path)
     ]
@@ -97,7 +97,9 @@ def _on_the_criterion(errors: Array, w: Writer, fit: Fit) -> None:
     )
     w.say("From " + plural(errors, "a rough value", "rough values") + " it soon settles.")
     heights = [height_of(point, w, fit) for point in path]
-    rows = [[str(k), *map(_cell, point, errors), Math(f"{heights[k]:.4f}")] for k, point in enumerate(path)]
+    rows: list[list[Line]] = [
+        [str(k), *map(_cell, point, errors), Math(f"{heights[k]:.4f}")] for k, point in enumerate(path)
+    ]
     w.blocks.append(Table(["Step", *(Math(w.tex(a)) for a in fit.likelihood.parameters), w.name], rows))
 
 

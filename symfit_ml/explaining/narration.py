@@ -39,8 +39,8 @@ def tell_estimators(w: Writer) -> None:
     steps, smooth = w.solution.steps, smooth_parameters(w)
     w.heading(plural(w.likelihood.params, "The estimator", "The estimators"))
     first = [step for step in steps if isinstance(step, Edge | Kink)]
-    for step in first:
-        _tell(step, w)
+    for edge in first:
+        _tell(edge, w)
     if ends := [step for step in steps if isinstance(step, Deduced) and step.parameter not in smooth]:
         w.say("The two ends give")
         w.state(*(f"{w.hats(step.parameter)} = {w.tex(gathered(step.formula))}" for step in ends))

@@ -189,7 +189,8 @@ def _exponential(logarithm: sp.Expr, w: Writer, rows: bool = True) -> str:
 
 def _product(product: sp.Expr, w: Writer, rows: bool) -> str:
     tall, rest = sp.sift(sp.Mul.make_args(product), lambda f: w.tex(f).startswith(r"\exp"), binary=True)
-    above, below = [], []
+    above: list[sp.Expr] = []
+    below: list[sp.Expr] = []
     for factor in sp.Mul.make_args(gathered(sp.Mul(*rest))):
         if factor.is_Rational:
             above, below = [*above, sp.Integer(factor.p)], [*below, sp.Integer(factor.q)]

@@ -1,7 +1,7 @@
 """The pen of a worked solution: sentences, displayed statements, and the notation that they share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -208,5 +208,5 @@ def all_fit(formulas: Sequence[str], rows: int = 2) -> bool:
     return all(fits_page(formula, rows) for formula in formulas)
 
 
-def plural(items: Sequence[object], one: str, many: str) -> str:
+def plural(items: Sized, one: str, many: str) -> str:
     return one if len(items) == 1 else many

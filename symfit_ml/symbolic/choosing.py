@@ -71,7 +71,7 @@ def conditions_for(
     angles = formula.atoms(sp.atan2, sp.asin, sp.acos)
     for end, side in ((variable.low, 1), (variable.high, -1)):
         if not end.is_infinite and not (
-            len(angles) == 1 and _angle_within(side * (formula - end), *angles, likelihood)
+            len(angles) == 1 and _angle_within(side * (formula - end), next(iter(angles)), likelihood)
         ):
             gaps.append(side * (formula - end))
 

@@ -13,9 +13,9 @@ def summed(term: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     columns, brackets = set(likelihood.columns), _brackets(likelihood)
     factors: dict[sp.Expr, sp.Expr] = {}
     for piece in sp.Add.make_args(term):
-        inside, outside = [], []
-        for factor in _factors(piece, brackets):
-            (inside if columns & loose_symbols(factor) else outside).append(factor)
+        inside, outside = sp.sift(
+            _factors(piece, brackets), lambda factor: bool(columns & loose_symbols(factor)), binary=True
+        )
         summand = sp.Mul(*inside)
         factors[summand] = factors.get(summand, 0) + sp.Mul(*outside)
     steady = sp.Add.make_args(factors.pop(sp.S.One, sp.S.Zero))

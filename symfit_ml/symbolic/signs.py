@@ -38,7 +38,7 @@ def sign(expr: sp.Expr, likelihood: Likelihood, depth: int = 4) -> int | None:
     if isinstance(expr, (Aggregate, *ODD_AND_RISING)):
         return sign(expr.args[0], likelihood, depth)
     if isinstance(expr, sp.Piecewise):
-        return _shared(_in_case(*case, likelihood, depth) for case in expr.args)
+        return _shared(_in_case(value, where, likelihood, depth) for value, where in expr.args)
     if known := _positives(likelihood).get(expr.as_content_primitive()[1]):
         return known
     if not expr.is_Add:
@@ -104,7 +104,8 @@ def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int |
         yield sign(roots[0] if larger == 1 else sp.Add(*rest), likelihood, depth) if larger else None
     means = {name: s for name, s in names.items() if isinstance(s, Mean | Total)}
     if len(total.args) == 2:
-        yield _by_schwarz(*total.args, likelihood) or _by_schwarz(*total.args[::-1], likelihood)
+        one, other = total.args
+        yield _by_schwarz(one, other, likelihood) or _by_schwarz(other, one, likelihood)
     in_one_row = not loose_symbols(total).isdisjoint(likelihood.columns)
     if means and not in_one_row and all(_linear(term, set(means)) for term in plain.args):
         rows = {name: s.summand * sp.Mul(*s.args[2:]) for name, s in means.items()}

@@ -1,6 +1,7 @@
 """Closed forms for general N: edges and kinks first, then the score equations, then a numerical check."""
 
 from functools import lru_cache, partial
+from typing import Literal
 
 import sympy as sp
 
@@ -78,7 +79,8 @@ def _concluded(progress: Progress, unsolved: tuple[Unsolved, ...]) -> Solution:
     pending = {a: f.xreplace(progress.explicit) for a, f in progress.pending.items()}
     stable = {a.name: f for a, f in (pending | dict(progress.stable)).items()}
     kinks = [step.parameter for step in progress.steps if isinstance(step, Kink)]
-    edges = {a.name: "support" for a in likelihood.edge_parameters} | {a.name: "kink" for a in kinks}
+    edges: dict[str, Literal["support", "kink"]] = {a.name: "support" for a in likelihood.edge_parameters}
+    edges |= {a.name: "kink" for a in kinks}
     smooth = [k for k, v in enumerate(likelihood.params) if v.name in stable and v.name not in edges]
     confirmed, refuted = maxima(stable, smooth, likelihood) if smooth else (1, 0)
     if refuted and not confirmed:
