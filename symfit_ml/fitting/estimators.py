@@ -15,10 +15,12 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.printing import latex, text
 from symfit_ml.notation.rounding import Rounded
 from symfit_ml.symbolic.assessment import Assessment, conditions
-from symfit_ml.symbolic.forms import ink
+from symfit_ml.symbolic.forms import gathered, ink
 from symfit_ml.symbolic.moments import exact_covariance, readable
 from symfit_ml.symbolic.parent import is_unspecified, unspecified
+from symfit_ml.symbolic.probes import Conditional
 from symfit_ml.symbolic.solution import on_both_sides
+from symfit_ml.symbolic.solving import solve
 from symfit_ml.symbolic.targets import assessment_of, statistic_in
 
 _LONGEST = 150
@@ -77,7 +79,10 @@ class Estimator(Summarised):
 
     @property
     def bound(self) -> sp.Expr | None:
-        """The least variance of an estimator with this bias b: (1 + b')^2/I, or its matrix form."""
+        """The least variance of an estimator with this bias b: (1 + b')^2/I, or its matrix form.
+
+        Where the bias is not known exactly, it is the bound for none, which `Model.mvb` gives.
+        """
         found = self.assessment.bound
         return None if isinstance(found, str) else self._public(found)
 
@@ -107,7 +112,7 @@ class Estimator(Summarised):
         """When the exact moments exist, such as N > 2."""
         return self._conditions(self.assessment.mean, self.assessment.variance)
 
-    def _conditions(self, *moments: Any) -> tuple[sp.Rel, ...]:
+    def _conditions(self, *moments: Conditional | None) -> tuple[sp.Rel, ...]:
         likelihood = self.assessment.likelihood
         return tuple(
             on_both_sides(likelihood.public, c) for c in conditions(filter(None, moments), likelihood)
@@ -171,20 +176,30 @@ class Estimator(Summarised):
                 else f"the leading order in 1/N is from {own.leading.method}"
             )
             notes.append(f"No exact {missing} was found; {instead}.")
+        if own.is_ml and own.formula is not None and (provisos := solve(own.likelihood).public().conditions):
+            holds = " and ".join(self.shown(proviso).text for proviso in provisos)
+            notes.append(
+                f"The formula is the ML estimate only where {holds}, but is averaged over all samples."
+            )
+        if self.efficiency is not None and self.bias != 0:
+            notes.append("Efficiency is against the bound for an estimator with this bias b, (1 + b')^2/I.")
         if isinstance(own.bound, str) and not is_unspecified(own.likelihood):
             notes.append(own.bound.split(" Use ")[0])
         if own.consistent is not None and own.likelihood.covariates:
             notes.append("The verdict on consistency takes the means of the covariates to settle as N grows.")
         return tuple(notes)
 
-    def shown(self, expr: sp.Basic) -> Rounded:
+    def shown(self, expr: sp.Expr) -> Rounded:
         """One of its formulas, as text and LaTeX."""
         likelihood = self.assessment.likelihood
-        columns = tuple(map(likelihood.public, likelihood.columns))
+        expr, columns = gathered(expr), tuple(map(likelihood.public, likelihood.columns))
         return Rounded(text(expr, columns), latex(expr, columns, likelihood.size.name))
 
     def _cell(self, expr: sp.Expr) -> Cell:
         return self.shown(expr) if ink(expr) < _LONGEST else "a formula too long to print here"
+
+    def _provided(self, holds: tuple[sp.Rel, ...]) -> list[Cell]:
+        return [cell for k, c in enumerate(holds) for cell in ("and" if k else "for", self.shown(c))]
 
     @property
     def label(self) -> Rounded:
@@ -201,12 +216,10 @@ class Estimator(Summarised):
             ("mean squared error", self.mse, second),
         ):
             if exact is not None:
-                found[name] = [
-                    self._cell(exact),
-                    *(cell for k, c in enumerate(holds) for cell in ("and" if k else "for", self.shown(c))),
-                ]
-            elif (leading := getattr(self, f"leading_{name}", None)) is not None:
-                found[name] = [self._cell(leading), "(to order 1/N)"]
+                found[name] = [self._cell(exact), *self._provided(holds)]
+            elif (leading := getattr(self, f"leading_{name}", None)) is not None and own.leading:
+                holds = self._conditions(Conditional(sp.S.Zero, own.leading.positive))
+                found[name] = [self._cell(leading), *self._provided(holds), "(to order 1/N)"]
         for name, value in (
             ("bound" if self.bias in (0, None) else "bound (with this bias)", self.bound),
             ("efficiency", self.efficiency),
@@ -223,6 +236,8 @@ class Estimator(Summarised):
         found = {name: words[getattr(self, name)] for name in ("consistent", "unbiased", "efficient")}
         if self.unbiased is False and own.vanishes(own.likelihood.working(self.bias or self.leading_bias)):
             found["unbiased"] = "asymptotically"
+        elif self.unbiased is None and self.leading_bias == 0:
+            found["unbiased"] = "to order 1/N"
         if isinstance(own.bound, str):
             found["efficient"] = "no bound"
         elif self.consistent is False:

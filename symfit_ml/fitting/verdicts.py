@@ -41,9 +41,11 @@ class Verdicts(Summarised):
             if any(name in properties for properties, _ in columns):
                 table.append([name, *(_joined(properties.get(name, ["-"])) for properties, _ in columns)])
         table += [[name, *(verdicts[name] for _, verdicts in columns)] for name in columns[0][1]]
-        shared = [note for note in first.notes if all(note in e.notes for e in self.estimators)]
-        own = [f"{e.label}: {note}" for e in self.estimators for note in e.notes if note not in shared]
-        return Summary([["Estimators of", first.shown(first.target)]], table, [*shared, *own])
+        notes = []
+        for note in dict.fromkeys(note for e in self.estimators for note in e.notes):
+            labels = [str(e.label) for e in self.estimators if note in e.notes]
+            notes.append(note if len(labels) == len(self.estimators) else f"{', '.join(labels)}: {note}")
+        return Summary([["Estimators of", first.shown(first.target)]], table, notes)
 
     def to_dict(self) -> dict[str, Any]:
         return {"estimators": [estimator.to_dict() for estimator in self.estimators]}

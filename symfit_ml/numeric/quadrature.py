@@ -20,6 +20,7 @@ _NODES, _WEIGHTS = legendre.leggauss(16)
 _ROUGHNESS = legendre.legvander(_NODES, 15)[:, -2:] * 15
 _TOLERANCE = 2e-7
 _ROUNDS = 14
+_MOST_ROUGH = 512  # An integrand with more rough panels than this is rounding noise.
 _NEGLIGIBLE = 30.0
 _COUNTED = 96
 _EXPLODING = 1e4
@@ -216,7 +217,9 @@ def _panels(task: _Task, which: Rows, start: Array, end: Array, others: list[_Pi
         roughness = np.abs(share.reshape(len(share), *u.shape) @ _ROUGHNESS).sum(axis=2).max(axis=0)
         noise = 1e-13 * np.abs(scale[0, :: len(_NODES)])
         rough = (roughness > _TOLERANCE * 1.5**depth + noise) & (depth < _ROUNDS - 1)
-        np.add.at(task.error, task.arms.rows[which[~rough]], roughness[~rough])
+        rows = task.arms.rows[which]
+        rough &= np.bincount(rows, rough)[rows] <= _MOST_ROUGH
+        np.add.at(task.error, rows[~rough], roughness[~rough])
         done.append(piece.where(np.repeat(~rough, len(_NODES))))
         yield done[-1]
         if not rough.any():
@@ -237,7 +240,9 @@ def _tails(task: _Task, which: Rows, end: Array, sense: int, others: list[_Piece
     anchor, direction = task.arms.anchor[which], task.arms.direction[which]
     task.escape[tip.rows[escapes[0]]] = (direction * np.inf if sense > 0 else anchor)[escapes[0]]
     slope = np.where(slope >= 1e-4, slope, 1)
-    doubt = share / slope * np.minimum(1, 3 * np.abs(slopes[..., 1] - slope) / slope**2)
+    # A tail that flattens, as 1/(x ln^2 x) does, holds 1/(1 - bend) times as much as a straight one.
+    bend = (slopes[..., 1] - slope) / (np.log(2) * slope**2)
+    doubt = share / slope * np.minimum(1, 2 * np.abs(bend)) / np.clip(1 - bend, 1e-3, 1)
     np.add.at(task.error, tip.rows, np.nan_to_num(np.where(escapes, 0, doubt)).max(axis=0))
     stretch = np.where(np.isfinite(slope / slope[0]), slope[0] / slope, 1)
     sizes = np.where(escapes & ~escapes[0], np.inf, tip.sizes * stretch)

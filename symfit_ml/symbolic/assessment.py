@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+import mpmath
 import numpy as np
 import sympy as sp
 
@@ -66,6 +68,10 @@ class Assessment:
         """(1 + b')^2/I with the exact bias b, or else 1/I; or the reason why there is none."""
         if is_unspecified(self.likelihood):
             return "The bound needs a model."
+        if unknown := [
+            p for p in self.likelihood.parameters if self.statistic.replace(Hat, lambda _: sp.Dummy()).has(p)
+        ]:
+            return f"The bound does not apply: the formula holds {unknown[0]}, which a sample does not give."
         aim = self.target if self.mean is None else self.mean.value
         try:
             return (
@@ -170,14 +176,17 @@ class Assessment:
             if self.likelihood.expected_size is not None or not np.isfinite(values).any():
                 return None
             return bool(np.nanmax(values) < 1e-6)
-        found = []
+        formula = sp.lambdify(
+            [size, *(others := sorted(plain.free_symbols - {size}, key=str))], plain, "mpmath", dummify=True
+        )
+        shrinking = []
         for k in range(min(probes.count, 4)):
-            here = plain.xreplace({s: sp.Rational(repr(float(v[k]))) for s, v in points.items() if s != size})
-            found.append(
-                [abs(here.xreplace({size: sp.Float(10**digits, 150)}).evalf(120)) for digits in (12, 36)]
-            )
-        numbers = [(near, far) for near, far in found if near.is_finite and far.is_finite and far.is_Number]
-        return all(far <= near / 2 or far < 1e-60 for near, far in numbers) if numbers else None
+            with mpmath.workdps(150), suppress(ArithmeticError, ValueError, TypeError, NameError):
+                point = [mpmath.mpf(points[symbol][k]) for symbol in others]
+                near, far = (abs(formula(mpmath.mpf(10) ** digits, *point)) for digits in (12, 36))
+                if mpmath.isfinite(near) and mpmath.isfinite(far):
+                    shrinking.append(far <= near / 2 or far < 1e-60)
+        return all(shrinking) if shrinking else None
 
     def _settled(self, means: dict[sp.Dummy, sp.Expr], probes: Probes) -> dict[sp.Symbol, np.ndarray]:
         """Values for the means of the covariates, over the probes as if they were the rows."""

@@ -14,7 +14,12 @@ from symfit_ml.numeric.integrals import exponential
 from symfit_ml.numeric.landmarks import landmarks
 from symfit_ml.symbolic.cumulants import over_rows, random_statistics, row_mean
 from symfit_ml.symbolic.derivatives import term_derivative
-from symfit_ml.symbolic.expectation import diverges, expectation_or_integral, per_event
+from symfit_ml.symbolic.expectation import (
+    conditional_expectation,
+    diverges,
+    expectation_or_integral,
+    per_event,
+)
 from symfit_ml.symbolic.extremes import of_the_column
 from symfit_ml.symbolic.information import bound_matrix, kinked, over_sample
 from symfit_ml.symbolic.integration import attempt, primitive, value_at
@@ -34,6 +39,7 @@ class Leading:
     expectation: sp.Expr | None
     variance: sp.Expr | None
     method: str
+    positive: frozenset[sp.Expr] = frozenset()
 
 
 def _mean(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
@@ -113,7 +119,21 @@ def delta_method(statistic: sp.Expr, likelihood: Likelihood) -> Leading:
     if variance.has(sp.nan, sp.zoo) or variance == 0:
         raise NoClosedForm
     smooth = not expectation.has(sp.nan, sp.zoo, sp.DiracDelta)
-    return Leading(expectation if smooth else None, variance, "the delta method")
+    if plain.has(likelihood.size):
+        expectation, variance = (
+            _to_first_order(moment, likelihood.size) for moment in (expectation, variance)
+        )
+    squares = filter(None, (conditional_expectation(s.summand**2, likelihood) for s in statistics))
+    positive = frozenset().union(*(square.positive for square in squares))
+    return Leading(expectation if smooth else None, variance, "the delta method", positive)
+
+
+def _to_first_order(moment: sp.Expr, size: sp.Symbol) -> sp.Expr:
+    """Without the higher orders that an N in the statistic, such as Bessel's N - 1, brings along."""
+    step = sp.Dummy(positive=True)
+    smooth = sp.factor_terms(sp.together(moment.xreplace({size: 1 / step}), deep=True))
+    found = smooth.subs(step, 0) + smooth.diff(step).subs(step, 0) / size
+    return moment if found == 0 or found.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else found
 
 
 def cox_snell(target: sp.Expr, likelihood: Likelihood) -> Leading:

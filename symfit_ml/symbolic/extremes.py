@@ -1,4 +1,4 @@
-"""Expectations of statistics that hold the smallest or the largest observation.
+"""Expectations of statistics that hold the smallest, the largest or the middle observation.
 
 The smallest has the density N f (1 - F)^(N - 1). Given it, the other N - 1 observations are a sample from
 the parent cut off there, whose own means and largest value are treated like any other's.
@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood, Variable
-from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Minimum
+from symfit_ml.notation.vocabulary import Aggregate, Maximum, Mean, Median, Minimum
 from symfit_ml.numeric.averages import average
 from symfit_ml.symbolic.cumulants import random_statistics, row_mean
 from symfit_ml.symbolic.expectation import per_event
@@ -28,7 +28,9 @@ def extreme_mean(
     variable, *others = likelihood.data
     if others or variable.integer or likelihood.covariates or not likelihood.complete:
         raise NoClosedForm
-    likelihood, x, size = per_event(likelihood), variable.symbol, likelihood.size
+    expr, likelihood = _folded(expr, per_event(likelihood))
+    (variable,), size = likelihood.data, likelihood.size
+    x = variable.symbol
     expr = of_the_column(expr, likelihood)
     kind = Minimum if expr.has(Minimum) else Maximum
     edge = replace(variable, symbol=sp.Dummy("edge", **x.assumptions0))
@@ -52,6 +54,37 @@ def extreme_mean(
     outer = row_mean(inner.value, replace(derived(likelihood, term, edge), size=rest))
     positive = frozenset(c.xreplace({rest: size - 1}) for c in inner.positive | outer.positive)
     return Conditional(outer.value.xreplace({rest: size - 1}), positive)
+
+
+def _folded(expr: sp.Expr, likelihood: Likelihood) -> tuple[sp.Expr, Likelihood]:
+    """Both in terms of |x|, where neither the parent nor the statistic tells x from -x."""
+    (variable,), x = likelihood.data, likelihood.data[0].symbol
+    even = sp.Tuple(likelihood.term, *(s.summand for s in random_statistics(expr, likelihood)))
+    if variable.low != -variable.high or even.xreplace({x: -x}) != even:
+        return expr, likelihood
+    half = replace(variable, symbol=sp.Dummy(x.name, positive=True), low=sp.S.Zero)
+    term = likelihood.term.xreplace({x: half.symbol}) + sp.log(2)
+    return expr.xreplace({x: half.symbol}), replace(likelihood, term=term, data=(half,))
+
+
+def symmetric_mean(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
+    """The median and the midrange of a symmetric parent have its mean, if it has one."""
+    (variable, *others), x = likelihood.data, likelihood.data[0].symbol
+    if others or likelihood.covariates or not likelihood.complete:
+        raise NoClosedForm
+    names = {kind(x, [x]): sp.Dummy() for kind in (Minimum, Maximum, Median, Mean)}
+    plain = expr.xreplace(names)
+    slopes = [plain.diff(name) for name in names.values()]
+    if plain.has(x) or sp.Tuple(*slopes).has(*names.values()) or slopes[0] != slopes[1]:
+        raise NoClosedForm
+    centre, term = row_mean(x, likelihood), likelihood.term
+    mirrored = term.xreplace({x: 2 * centre.value - x})
+    ends = variable.low - centre.value, centre.value - variable.high
+    if sp.expand(ends[0]) != sp.expand(ends[1]):
+        raise NoClosedForm
+    if not np.all(average(term, [variable], probes_of(likelihood).points, (mirrored - term,)).sizes < 1e-9):
+        raise NoClosedForm
+    return Conditional(plain.xreplace(dict.fromkeys(names.values(), centre.value)), centre.positive)
 
 
 def _confirmed(probability: sp.Expr, likelihood: Likelihood, cut: Variable, probes: Probes) -> sp.Expr:

@@ -252,4 +252,8 @@ def _last_resort(method: Callable[[], sp.Expr], integrand: sp.Expr) -> sp.Expr:
     strange = {type(f) for f in found.atoms(sp.Function)} - {type(f) for f in integrand.atoms(sp.Function)}
     if found.has(sp.Integral, sp.Sum, sp.I, sp.nan, sp.zoo, sp.oo, -sp.oo) or not strange <= set(_FAMILIAR):
         raise NoClosedForm
+    # Gamma(-k) has poles at whole k, where the rest vanishes; the probes would miss that.
+    arguments = (f.args[0] for f in found.atoms(sp.gamma) - integrand.atoms(sp.gamma))
+    if any(z.diff(symbol).is_negative for z in arguments for symbol in z.free_symbols):
+        raise NoClosedForm
     return found

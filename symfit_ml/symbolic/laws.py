@@ -12,12 +12,12 @@ import numpy as np
 import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood, Variable
-from symfit_ml.notation.vocabulary import Aggregate
+from symfit_ml.notation.vocabulary import Aggregate, Mean
 from symfit_ml.numeric.averages import average
 from symfit_ml.symbolic.cumulants import cumulants_from, over_rows, random_statistics, row_mean
 from symfit_ml.symbolic.expectation import per_event
 from symfit_ml.symbolic.probes import Conditional, NoClosedForm, probes_of, shape_of
-from symfit_ml.symbolic.sums import statistics_of
+from symfit_ml.symbolic.sums import masked, statistics_of
 from symfit_ml.symbolic.tidying import tidy
 
 _GAMMA, _NORMAL = Variable(sp.Dummy("g", positive=True), sp.S.Zero), Variable(sp.Dummy("z", real=True))
@@ -92,19 +92,54 @@ def _law_of(summand: sp.Expr, likelihood: Likelihood) -> _Law:
 
 
 def _of_mean_and_spread(expr: sp.Expr, statistics: list[Aggregate], likelihood: Likelihood) -> Conditional:
-    """Gaussian rows have an independent mean and sum of squares, which is sigma^2 chi^2(N - 1)."""
-    pairs = [(a, b) for a in statistics for b in statistics if sp.expand(a.summand**2 - b.summand) == 0]
-    if len(statistics) != 2 or not pairs:
+    """Cochran's theorem: what k linear means leave of a Gaussian sum of squares is sigma^2 chi^2(N - k).
+
+    It is independent of those means. The `statistics` are mean(w T^2) and the mean(u_k T) of a Gaussian T.
+    """
+    data, size = [variable.symbol for variable in likelihood.data], likelihood.size
+    split = {s: s.summand.as_independent(*data, as_Add=False) for s in statistics}
+    row = min((part for _, part in split.values()), key=sp.count_ops)
+    linear = {s: u for s, (u, part) in split.items() if part == row}
+    squares = {s: w for s, (w, part) in split.items() if sp.expand(part - row**2) == 0}
+    if len(squares) != 1 or len(linear) + 1 != len(statistics):
         raise NoClosedForm
-    (first, second), size = pairs[0], likelihood.size
-    law = _law_of(first.summand, likelihood)
-    if law.scale != 0 or sp.Tuple(law.mean, law.variance).has(*likelihood.columns):
+    ((square, weight),), law = squares.items(), _law_of(row, likelihood)
+    unit, basis = sp.cancel(weight * law.variance), sp.Matrix(list(linear.values()))
+    if law.scale != 0 or unit.has(*likelihood.columns):
         raise NoClosedForm
-    spread = 2 * law.variance * _GAMMA.symbol / size
-    function = expr.xreplace({first: _NORMAL.symbol, second: _NORMAL.symbol**2 + spread})
-    values = {_SHAPE: (size - 1) / 2, _CENTRE: law.mean, _WIDTH: sp.sqrt(law.variance / size)}
+    gram, centres = (
+        matrix.applyfunc(lambda entry: over_rows(entry, likelihood))
+        for matrix in (basis * basis.T / weight, basis * law.mean)
+    )
+
+    def explained(means: sp.Matrix) -> sp.Expr:
+        return (means.T * gram.adjugate(method="berkowitz") * means)[0] / gram.det(method="berkowitz")
+
+    # Unless the linear means can fit the expectation of every row, the chi-square is not central.
+    if sp.cancel(masked(over_rows(weight * law.mean**2, likelihood) - explained(centres))[0]) != 0:
+        raise NoClosedForm
+    means = [_NORMAL.symbol, *(sp.Dummy(real=True) for _ in range(len(linear) - 1))]
+    spread = explained(sp.Matrix(means)) + 2 * unit * _GAMMA.symbol / size
+    plain, back = masked(expr.xreplace({square: spread, **dict(zip(linear, means, strict=True))}))
+    function = _with_plain_brackets(plain).xreplace(back)
+    if function.has(*means[1:]):
+        raise NoClosedForm
+    values = {_SHAPE: (size - len(linear)) / 2, _CENTRE: centres[0], _WIDTH: sp.sqrt(unit * gram[0] / size)}
     found = _averaged(function, [_GAMMA, _NORMAL], values, likelihood)
-    return Conditional(found.value, found.positive | {size - 1})
+    return Conditional(found.value, found.positive | {size - len(linear)})
+
+
+def deviation_mean(statistic: Aggregate, likelihood: Likelihood) -> Conditional:
+    """E[mean(g(x - mean(x)))] for Gaussian rows, whose deviations have the variance sigma^2 (N - 1)/N."""
+    (centre, *others), size = random_statistics(statistic.summand, likelihood), likelihood.size
+    if others or not (isinstance(statistic, Mean) and isinstance(centre, Mean) and centre.summand.is_Symbol):
+        raise NoClosedForm
+    x, law = centre.summand, _law_of(centre.summand, likelihood)
+    function = statistic.summand.xreplace({centre: x - _NORMAL.symbol})
+    if law.scale != 0 or sp.Tuple(function, law.mean, law.variance).has(*likelihood.columns):
+        raise NoClosedForm
+    values = {_CENTRE: sp.S.Zero, _WIDTH: sp.sqrt(law.variance * (size - 1) / size)}
+    return _averaged(function, [_NORMAL], values, likelihood)
 
 
 def _averaged(
@@ -117,8 +152,9 @@ def _averaged(
         own = _TERMS[variable].free_symbols - {variable.symbol}
         others = [*fixed.values(), *(set(values) - own), *(v.symbol for v in laws[k + 1 :])]
         law = derived(likelihood, _TERMS[variable], variable, sorted(own, key=str), sorted(others, key=str))
-        found = row_mean(function, law)
-        function, positive = found.value, positive | found.positive
+        front, varying = function.as_independent(variable.symbol, as_Add=False)
+        found = row_mean(varying, law)
+        function, positive = front * found.value, positive | found.positive
     back = {**values, **{name: s for s, name in fixed.items()}}
     return Conditional(function.xreplace(back), frozenset(c.xreplace(back) for c in positive))
 

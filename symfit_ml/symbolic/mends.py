@@ -14,9 +14,10 @@ from symfit_ml.notation.printing import text
 from symfit_ml.numeric.averages import average
 from symfit_ml.numeric.expected import conditions, scores
 from symfit_ml.numeric.integrals import exponential, with_quadrature
+from symfit_ml.symbolic.counting import restored
 from symfit_ml.symbolic.expectation import per_event
 from symfit_ml.symbolic.normaliser import brief_normaliser
-from symfit_ml.symbolic.survey import TOLERANCE, Survey, Verdict, survey
+from symfit_ml.symbolic.survey import TOLERANCE, Survey, Verdict, is_normalised
 
 _CONST = (
     "If terms free of the parameters were left out on purpose, or the data are censored, end the formula "
@@ -129,7 +130,7 @@ def _slip(likelihood: Likelihood, finite: bool) -> str:
         "to divide by the integral, or widen the range if the data were not cut."
     )
     slips = [
-        (replace(likelihood, term=-term), "The formula looks like -ln P. Change its sign."),
+        (restored(replace(likelihood, term=-term)), "The formula looks like -ln P. Change its sign."),
         *(
             (replace(likelihood, data=wider), window)
             for wider in dict.fromkeys(opened)
@@ -152,8 +153,4 @@ def _slip(likelihood: Likelihood, finite: bool) -> str:
                     f'If {x.name} is a count, declare "{describe(count)}".',
                 )
             )
-    for mended, advice in slips:
-        found = survey(mended)
-        if found is not None and found.verdict().finding == "constant" and not found.verdict().doubtful:
-            return advice
-    return ""
+    return next((advice for mended, advice in slips if is_normalised(mended)), "")

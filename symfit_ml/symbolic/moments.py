@@ -1,20 +1,25 @@
 """Exact moments of a statistic of N observations."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
 
 from symfit_ml.likelihood.record import Likelihood
-from symfit_ml.notation.vocabulary import Hat, Maximum, Mean, Median, Minimum, loose_symbols
+from symfit_ml.notation.vocabulary import Aggregate, Hat, Mean, Median, loose_symbols
+from symfit_ml.numeric.averages import independent_parts
 from symfit_ml.symbolic import forms
 from symfit_ml.symbolic.cumulants import polynomial_mean, random_statistics
-from symfit_ml.symbolic.extremes import extreme_mean
+from symfit_ml.symbolic.expectation import per_event
+from symfit_ml.symbolic.extremes import extreme_mean, symmetric_mean
 from symfit_ml.symbolic.integration import BUDGET, attempt
-from symfit_ml.symbolic.laws import law_mean
+from symfit_ml.symbolic.laws import deviation_mean, law_mean
+from symfit_ml.symbolic.normaliser import brief_normaliser, log_of
 from symfit_ml.symbolic.parent import is_unspecified
-from symfit_ml.symbolic.probes import Conditional, NoClosedForm, probes_of
+from symfit_ml.symbolic.probes import Conditional, NoClosedForm, probes_of, shape_of
 from symfit_ml.symbolic.solving import solve
 from symfit_ml.symbolic.sums import normal_form
 from symfit_ml.symbolic.tidying import tidy
@@ -39,10 +44,6 @@ def sample_expectation(statistic: sp.Expr, likelihood: Likelihood) -> sp.Expr | 
 def sample_covariance(first: sp.Expr, second: sp.Expr, likelihood: Likelihood) -> sp.Expr | None:
     found = exact_covariance(first, second, likelihood)
     return None if found is None else found.value
-
-
-def sample_variance(statistic: sp.Expr, likelihood: Likelihood) -> sp.Expr | None:
-    return sample_covariance(statistic, statistic, likelihood)
 
 
 def without_hats(statistic: sp.Expr, likelihood: Likelihood) -> sp.Expr | None:
@@ -82,8 +83,7 @@ def exact_covariance(first: sp.Expr, second: sp.Expr, likelihood: Likelihood) ->
         if (found := exact_mean(expr, likelihood)) is None:
             return None
         moments.append(found)
-    a, b, both = (moment.value for moment in moments)
-    return Conditional(readable(both - a * b, likelihood), frozenset().union(*(m.positive for m in moments)))
+    return _joined(lambda a, b, both: readable(both - a * b, likelihood), moments)
 
 
 def readable(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
@@ -91,6 +91,8 @@ def readable(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     if expr.has(sp.Integral, sp.Sum) and forms.ink(expr) > 200:
         return expr
     expr = tidy(expr, probes_of(likelihood))
+    if is_unspecified(likelihood):
+        return forms.shortest(expr, _by_moment(expr, likelihood))
     if not expr.has(Mean):
         return expr
     means = attempt(lambda: forms.tidy(expr, likelihood)) or expr
@@ -98,25 +100,72 @@ def readable(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     return forms.shortest(expr, means) if likelihood.size in loose_symbols(totals) else totals
 
 
+def _by_moment(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """One term for each product of the parent's moments: mu_4/N - V^2 (N - 3)/(N (N - 1))."""
+    moments = expr.free_symbols - {likelihood.size}
+    if not moments or not expr.is_polynomial(*moments):
+        return forms.shortest(expr, sp.factor(expr))
+    terms = sp.Poly(expr, *sorted(moments, key=str))
+    return sp.Add(*(sp.factor(c) * sp.Mul(*map(pow, terms.gens, powers)) for powers, c in terms.terms()))
+
+
 def _given_size(statistic: sp.Expr, likelihood: Likelihood) -> Conditional:
     expr = normal_form(statistic, likelihood)
     statistics = random_statistics(expr, likelihood)
     if not statistics:
         return Conditional(expr)
-    if any(isinstance(s, Median) or random_statistics(s.summand, likelihood) for s in statistics):
+    for method in _methods(statistics, likelihood):
+        with suppress(NoClosedForm):
+            return method(expr, likelihood)
+    raise NoClosedForm
+
+
+def _methods(
+    statistics: list[Aggregate], likelihood: Likelihood
+) -> list[Callable[[sp.Expr, Likelihood], Conditional]]:
+    if any(random_statistics(s.summand, likelihood) for s in statistics):
+        return [_of_deviations]
+    if all(isinstance(s, Mean) for s in statistics):
+        return [polynomial_mean, _by_columns, law_mean, _by_terms]
+    if any(isinstance(s, Median) for s in statistics):
+        return [symmetric_mean]
+    return [_by_columns, partial(extreme_mean, sample_mean=_given_size), symmetric_mean]
+
+
+def _of_deviations(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
+    front, statistic = expr.as_independent(*(variable.symbol for variable in likelihood.data), as_Add=False)
+    if not isinstance(statistic, Mean):
         raise NoClosedForm
-    if any(isinstance(s, (Minimum, Maximum)) for s in statistics):
-        return extreme_mean(expr, likelihood, _given_size)
-    with suppress(NoClosedForm):
-        return polynomial_mean(expr, likelihood)
-    with suppress(NoClosedForm):
-        return law_mean(expr, likelihood)
-    # The terms of a sum may each be a function of another mean.
+    found = deviation_mean(statistic, likelihood)
+    return Conditional(front * found.value, found.positive)
+
+
+def _by_terms(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
+    """The terms of a sum may each be a function of another mean."""
     parts = sp.Add.make_args(forms.multiplied_out(sp.expand_multinomial(expr, deep=False)))
     if len(parts) == 1:
         raise NoClosedForm
-    found = [_given_size(part, likelihood) for part in parts]
-    return Conditional(sp.Add(*(f.value for f in found)), frozenset().union(*(f.positive for f in found)))
+    return _joined(sp.Add, [_given_size(part, likelihood) for part in parts])
+
+
+def _by_columns(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
+    """Statistics of independent columns are independent, so their expectations multiply."""
+    groups, found = independent_parts(shape_of(likelihood), likelihood.data), []
+    if len(groups) == 1 or not likelihood.complete or likelihood.term.has(sp.Integral, sp.Sum):
+        raise NoClosedForm
+    for shape, columns in groups:
+        expr, own = expr.as_independent(*(variable.symbol for variable in columns), as_Add=False)
+        if own.has(*(variable.symbol for variable in likelihood.data if variable not in columns)):
+            raise NoClosedForm
+        marginal = replace(per_event(likelihood), term=shape, data=columns)
+        if (total := brief_normaliser(marginal)) is None:
+            raise NoClosedForm
+        found.append(_given_size(own, replace(marginal, term=shape - log_of(total, marginal))))
+    return _joined(sp.Mul, [Conditional(expr), *found])
+
+
+def _joined(operation: Callable[..., sp.Expr], parts: list[Conditional]) -> Conditional:
+    return Conditional(operation(*(p.value for p in parts)), frozenset().union(*(p.positive for p in parts)))
 
 
 def _over_sizes(found: Conditional, likelihood: Likelihood) -> Conditional:

@@ -11,7 +11,8 @@ import sympy as sp
 from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Sample
-from symfit_ml.symbolic.survey import Verdict, survey
+from symfit_ml.symbolic.counting import restored, with_counting_factors
+from symfit_ml.symbolic.survey import Verdict, is_normalised, survey
 
 
 def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
@@ -27,14 +28,14 @@ def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
     if likelihood.curve is not None or not (likelihood.complete or normalise):
         return likelihood
     if normalise:
-        return _divided(replace(likelihood, complete=True))
-    for candidate in chain([likelihood], _with_counting_factors(likelihood)):
+        return _divided(restored(replace(likelihood, complete=True)))
+    for candidate in chain([likelihood], with_counting_factors(likelihood)):
         for size in _expected_sizes(candidate):
             if verdict_on(candidate := replace(candidate, expected_size=size)).passed:
                 return candidate
     if likelihood.once != 0 and (size := _whole_size(likelihood)) is not None:
         return replace(likelihood, expected_size=size)
-    raise _refusal(likelihood)
+    raise _refusal(restored(likelihood))
 
 
 @lru_cache(maxsize=256)
@@ -72,41 +73,6 @@ def _whole_size(likelihood: Likelihood) -> sp.Expr | None:
     return next((total for size in sizes if not sp.expand(total - size).has(*likelihood.parameters)), None)
 
 
-def _with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:
-    """The model with each factor that a blackboard drops: 1/r!, a binomial or a multinomial coefficient."""
-    counts = [variable.symbol for variable in likelihood.data if variable.integer]
-    if not counts:
-        return
-    # The exponents of the probabilities, such as k and m - k in p^k (1 - p)^(m - k).
-    powers: dict[sp.Expr, sp.Expr] = {}
-    for part in sp.Add.make_args(likelihood.term):
-        power, logarithm = part.as_independent(*likelihood.parameters, as_Add=False)
-        if isinstance(logarithm, sp.log):
-            powers[logarithm] = powers.get(logarithm, 0) + power
-    varying = [power for power in powers.values() if power.has(*counts)]
-    steady = [power for power in powers.values() if power not in varying]
-    poisson = -sp.Add(*(sp.log(sp.factorial(k)) for k in counts))
-    if sp.Add(*varying).is_negative:
-        return
-    bounded = [v for v in likelihood.data if v.integer and not v.high.is_infinite]
-    factors = [
-        poisson
-        + sp.Add(*(sp.log(sp.binomial(v.high, v.symbol)) + sp.log(sp.factorial(v.symbol)) for v in bounded))
-    ]
-    total = sp.Add(*varying)
-    if len(varying) == 2 and not total.has(*counts):
-        factors.append(sp.log(sp.binomial(total, min(varying, key=sp.count_ops))))
-    multinomial = -sp.Add(*(sp.log(sp.factorial(power)) for power in varying))
-    factors += [poisson, multinomial + (0 if total.has(*counts) else sp.log(sp.factorial(total)))]
-    if len(varying) == 1:
-        factors += [sp.log(sp.binomial(total + r - 1, total)) for r in steady if not r.is_negative]
-    if len(counts) == 1:
-        factors += [sp.log(sp.binomial(-r, counts[0])) for r in steady if r.is_negative]
-    for factor in dict.fromkeys(factors):
-        if factor != 0:
-            yield replace(likelihood, term=likelihood.term + factor)
-
-
 def _divided(likelihood: Likelihood) -> Likelihood:
     from symfit_ml.symbolic.normaliser import divided
 
@@ -116,11 +82,9 @@ def _divided(likelihood: Likelihood) -> Likelihood:
             f"normalise=True cannot integrate over {len(likelihood.data)} columns that depend on each other. "
             "Write the normalising factor into the formula."
         )
-    verdict = found.verdict()
-    if verdict.finding in ("diverges", "negative"):
+    if found.verdict().finding in ("diverges", "negative"):
         raise _refusal(likelihood, normalising=True)
-    already = verdict.finding == "constant" and not verdict.doubtful
-    if already and np.all(np.abs(found.log_total[np.isfinite(found.log_total)]) < 1e-8):
+    if is_normalised(likelihood) and np.all(np.abs(found.log_total[np.isfinite(found.log_total)]) < 1e-8):
         return likelihood
     result = divided(likelihood)
     lost = [

@@ -84,6 +84,8 @@ def _simple_fraction(above: sp.Poly, base: sp.Poly, low: sp.Expr, high: sp.Expr,
             end * probes.sign(a) if end.is_infinite else sp.factor(2 * a * end + b) / root
             for end in (low, high)
         ]
+        if sign > 0 and (high - low).is_finite and sp.cancel(slopes[0] * slopes[1]) == -1:
+            return sp.pi * probes.sign(slopes[1]) / root
         if sign > 0:
             return 2 * (sp.atan(slopes[1]) - sp.atan(slopes[0])) / root
         ratios = [1 if slope.is_infinite else (slope - 1) / (slope + 1) for slope in slopes]

@@ -94,13 +94,14 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
     at_truth = Probes(
         {**probes.points, **{name: probes.values(moments[power]) for power, name in names.items()}}
     )
+    at_truth = at_truth.where(np.all([np.isfinite(at_truth.points[name]) for name in names.values()], axis=0))
     means = {name: likelihood.mean(power) for power, name in names.items()}
     for root in (
         attempt(lambda: sp.solve(equations, parameters, dict=True, check=False, simplify=False)) or []
     ):
         whole = all(p in root and not root[p].has(*parameters) for p in parameters)
         if whole and all(
-            np.allclose(at_truth.values(root[p]), probes.points[p], rtol=1e-5) for p in parameters
+            np.allclose(at_truth.values(root[p]), at_truth.points[p], rtol=1e-5) for p in parameters
         ):
             return {p.name: forms.tidy(root[p].xreplace(means), likelihood) for p in parameters}
     stated = " and ".join(

@@ -69,6 +69,8 @@ class Survey:
             return Verdict("diverges", (diverging[0],)) if len(diverging) else Verdict("unchecked")
         clean = finite[np.isnan(self.hole[finite])]
         compared = clean if len(clean) > 1 else finite
+        # A peak far outside the window makes a poor witness.
+        compared = compared[np.argsort(excess[compared] < -10, kind="stable")]
         while witnesses := self._apart(compared, excess, TOLERANCE):
             unsound = [trial for trial in witnesses if not self._is_sound(trial)]
             if not unsound:
@@ -122,6 +124,12 @@ def survey(likelihood: Likelihood) -> Survey | None:
     if not costly and np.sum(np.isfinite(found.log_total) & np.isnan(found.hole)) < len(found.sets) / 4:
         return _surveyed(likelihood, term, parts, 96, wide=True)
     return found
+
+
+def is_normalised(likelihood: Likelihood) -> bool:
+    """Whether the integral is beyond doubt free of the parameters."""
+    found = survey(likelihood)
+    return found is not None and (verdict := found.verdict()).finding == "constant" and not verdict.doubtful
 
 
 def _surveyed(
