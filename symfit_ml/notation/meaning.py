@@ -1,24 +1,17 @@
 """A tree into a SymPy expression. Nothing that the user wrote is ever run."""
 
-import difflib
 import re
-from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import sympy as sp
 from lark import Token, Tree
 
-from symfit_ml.errors import NotationError
 from symfit_ml.notation import limits
-from symfit_ml.notation.budget import within_budget
 from symfit_ml.notation.calls import applied, arguments_of, call, names_function
-from symfit_ml.notation.functions import (
-    CONSTANTS,
-    FUNCTION_NAMES,
-)
-from symfit_ml.notation.names import Names, UndeclaredName, matching, spelled_out
+from symfit_ml.notation.names import Names
 from symfit_ml.notation.reach import BRACKETS, continues_denominator
-from symfit_ml.notation.rows import Rows, TangledRows
+from symfit_ml.notation.scope import Scope
 from symfit_ml.notation.source import Source
 from symfit_ml.notation.summing import big
 from symfit_ml.notation.syntax import (
@@ -27,75 +20,26 @@ from symfit_ml.notation.syntax import (
     end_of,
     factors_of,
     fence_of,
-    flattened,
     head_of,
     items_of,
     kind_of,
     name_of,
-    parse,
-    parser,
     scripts_of,
     start_of,
-    subscript_of,
 )
-from symfit_ml.notation.tokens import Lexer
-from symfit_ml.notation.vocabulary import Hat, Maximum, Mean, Minimum, Total
-
-T = TypeVar("T")
+from symfit_ml.notation.vocabulary import Hat, Mean, Total
 
 COMPARISONS = {"eq": sp.Eq, "ne": sp.Ne, "lt": sp.Lt, "le": sp.Le, "gt": sp.Gt, "ge": sp.Ge}
 _FENCED = {"|": sp.Abs, r"\lfloor": sp.floor, r"\lceil": sp.ceiling}
 
 
-class Meaning:
+class Meaning(Scope):
     """Reads one text. The derivation checker extends it with the words of statistics."""
 
     def __init__(self, source: Source, names: Names) -> None:
-        self.source, self.names = source, names
-        self.rows = Rows(names)
+        super().__init__(source, names)
         self.depth = 0
-        self.place = 0
         self.later_terms: list[tuple[int, Node]] = []
-
-    # The text, and what can go wrong with it
-
-    def words(self) -> Collection[str]:
-        """The names that guide the splitting of words."""
-        return (*self.names.symbols, *self.names.functions)
-
-    def lexer(self) -> Lexer:
-        return Lexer(self.source, self.words(), self.names.open)
-
-    def tree(self, start: int = 0, end: int | None = None) -> Node:
-        return parse(self.lexer().run(start, len(self.source.text) if end is None else end), self.source)
-
-    def inside(self, token: Token) -> Node:
-        """The tree of a subscript or of the degree of a root."""
-        return self.tree(start_of(token), start_of(token) + len(token))
-
-    def error(self, reason: str, node: Node) -> NotationError:
-        return self.source.error(reason, start_of(node))
-
-    def guarded(self, action: Callable[[], T]) -> T:
-        """Run a reading within the limits, and let only our own errors out."""
-        parser()  # built once, and not at the expense of this formula's budget
-        try:
-            result = within_budget(action, limits.MAX_CALLS)
-        except limits.PastLimit as error:
-            raise self.source.error(str(error), self.place) from None
-        except TangledRows:
-            reason = "This mixes two rows of the sample. Write it with sums over one index at a time."
-            raise self.source.error(reason, self.place) from None
-        except (ArithmeticError, ValueError, TypeError, RecursionError) as error:  # SymPy's refusals
-            raise self.source.error("This has no value as a real number.", self.place) from error
-        if result is None:
-            raise self.source.error("The formula is too involved to work with. Simplify it.", self.place)
-        return result
-
-    def finished(self, expr: sp.Expr, node: Node) -> sp.Expr:
-        if expr.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds):
-            raise self.error("This is not a real number: look for 1/0, ln 0 or a negative root.", node)
-        return self.rows.plain(expr)
 
     # Nodes
 
@@ -221,59 +165,6 @@ class Meaning:
         sign = self.sign(parts.pop(0)) if kind_of(parts[0]) == "SIGN" else 1
         value = self.value(parts[0])
         return sign * (limits.power(value, self.value(parts[1])) if parts[1:] else value)
-
-    # Names
-
-    def lookup(self, word: str) -> sp.Expr | None:
-        if declared := matching(word, self.names.symbols):
-            return self.names.symbols[declared]
-        if word == self.names.size.name or (word in ("N", "n") and not self.names.open):
-            return self.names.size
-        return CONSTANTS.get(spelled_out(word))
-
-    def read_word(self, node: Node) -> Any:
-        stem, subscript = name_of(node), subscript_of(node)
-        suffix = flattened(subscript or "")
-        word = f"{stem}_{suffix}".replace(",", "") if suffix else stem
-        found = self.lookup(word)
-        if found is None and suffix:
-            found = self.row(stem, suffix)
-        return self.unknown(word, node) if found is None else found
-
-    def row(self, stem: str, suffix: str) -> sp.Expr | None:
-        """x_i, x_{1,i} for a column x1, and the order statistics x_{(1)} and x_{(N)}."""
-        column = self.lookup(stem)
-        if column in self.names.columns and suffix in ("min", "(1)", "max", "(n)", "(N)"):
-            return self.rows.statistic(Minimum if suffix in ("min", "(1)") else Maximum, column)
-        for rest, index in ((suffix[:-1], suffix[-1]), (suffix[1:], suffix[0])):
-            column = self.lookup(f"{stem}_{rest.strip(',_')}".rstrip("_"))
-            if column is not None and index.isalpha() and (self.is_per_row(column) and index != "N"):
-                return self.at_row(column, index)
-        return None
-
-    def is_per_row(self, value: sp.Expr) -> bool:
-        return value in self.names.columns
-
-    def at_row(self, value: sp.Expr, index: str) -> sp.Expr:
-        return value.xreplace({column: self.rows.indexed(column, index) for column in self.names.columns})
-
-    def unknown(self, word: str, node: Node) -> sp.Expr:
-        if self.names.open and word.isidentifier():
-            return sp.Symbol(word, real=True)
-        raise self.undeclared(word, node)
-
-    def undeclared(self, word: str, node: Node, called: bool = False) -> UndeclaredName:
-        choices = sorted(FUNCTION_NAMES) if called else [*self.names.symbols]
-        close = difflib.get_close_matches(word[:40], choices, 1)
-        if called:
-            reason = f"There is no function {word}. Write {word}*(...) for a product, or declare {word}(x)."
-        else:
-            reason = f"{word} is not declared. The declared names are {', '.join(choices) or 'none'}."
-        error = UndeclaredName(
-            self.source.pointing(reason + (f" Did you mean {close[0]}?" if close else ""), start_of(node))
-        )
-        error.name, error.reason, error.position = word, reason, self.source.places[start_of(node)]
-        return error
 
     # Rows of factors
 
