@@ -20,7 +20,8 @@ CLOSED_FORMS = [
 ]
 
 OURS = """
-import time, symfit_ml as sf, symfit_ml.fitting.model, symfit_ml.symbolic.solving, symfit_ml.symbolic.normalisation
+import time, symfit_ml as sf
+import symfit_ml.fitting.model, symfit_ml.symbolic.solving, symfit_ml.symbolic.normalisation
 began = time.perf_counter()
 assert not sf.Model({0!r}, data={1!r}, params={2!r}).solve().equations
 print(time.perf_counter() - began)
@@ -42,11 +43,14 @@ import time, numpy as np, scipy.special, symfit_ml as sf, symfit_ml.fitting.rout
 peaks, rng = {0}, np.random.default_rng(0)
 x = np.concatenate([rng.exponential(30, 2000), *(rng.normal(10 * k + 10, 1, 400) for k in range(peaks))])
 began = time.perf_counter()
-shapes = [f"f{{k}}*exp(-(x-m{{k}})^2/(2*s{{k}}^2))/(s{{k}}*sqrt(pi/2)*erfc(-m{{k}}/(s{{k}}*sqrt(2))))" for k in range(peaks)]
+shape = "f#*exp(-(x-m#)^2/(2*s#^2))/(s#*sqrt(pi/2)*erfc(-m#/(s#*sqrt(2))))"
+shapes = [shape.replace("#", str(k)) for k in range(peaks)]
 rest = "-".join(["1", *(f"f{{k}}" for k in range(peaks))])
-params = [p for k in range(peaks) for p in (f"0 < f{{k}} < 1", f"{{10*k + 5}} < m{{k}} < {{10*k + 15}}", f"s{{k}} > 0")]
-background, more = ("exp(-x/t)/t", ["t > 0"]) if peaks == 1 else ("(x/t)^(k-1)*exp(-(x/t)^k)*k/t", ["t > 0", "k > 0"])
-model = sf.Model.from_pdf("+".join(shapes) + f"+({{rest}})*{{background}}", data="x > 0", params=params + more)
+params = ["t > 0"] if peaks == 1 else ["t > 0", "k > 0"]
+for k in range(peaks):
+    params += [f"0 < f{{k}} < 1", f"{{10*k + 5}} < m{{k}} < {{10*k + 15}}", f"s{{k}} > 0"]
+background = "exp(-x/t)/t" if peaks == 1 else "(x/t)^(k-1)*exp(-(x/t)^k)*k/t"
+model = sf.Model.from_pdf("+".join(shapes) + f"+({{rest}})*{{background}}", data="x > 0", params=params)
 fit = model.fit(x)
 assert all(abs(fit.values[f"m{{k}}"] - 10 * k - 10) < 0.5 for k in range(peaks)), fit
 print(time.perf_counter() - began)

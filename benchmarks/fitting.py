@@ -253,6 +253,5 @@ def memory(settings):
     model.fit(x)
     megabytes = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    print(
-        f"Memory beyond {len(x):.0e} events: {megabytes:.0f} MB, target 50: {'met' if megabytes < 50 else 'MISSED'}"
-    )
+    verdict = "met" if megabytes < 50 else "MISSED"
+    print(f"Memory beyond {len(x):.0e} events: {megabytes:.0f} MB, target 50: {verdict}")

@@ -1,6 +1,6 @@
 """Random fits over models, sample sizes and units, each held against a many-start reference.
 
-    python benchmarks/sweep.py [--fits 2400] [--seed 0] [--only NAME] [--verbose]
+    python benchmarks/sweep.py [--fits 2600] [--seed 0] [--only NAME] [--verbose]
 
 The reference maximises a hand-written ln P on the sample in its natural units, from the true values and from
 random starts. The package gets the same sample, rescaled and shifted, and no start. The exit status is 1 if
@@ -49,6 +49,11 @@ def mix(f, first, second):
     return np.logaddexp(np.log(f) + first, np.log1p(-f) + second)
 
 
+def negative_binomial(x, m, k):
+    rising = np.append(0, np.cumsum(np.log1p(np.arange(x.max()) / k)))[x.astype(int)]
+    return rising + x * np.log(m) - (x + k) * np.log1p(m / k) - special.gammaln(x + 1)
+
+
 def pick(rng, f, first, second):
     return np.where(rng.random(len(first)) < f, first, second)
 
@@ -75,7 +80,8 @@ FAMILIES = {
     ),
     "cauchy location": Family(
         "-log(pi) - log(1 + (x-m)^2)", "x", ["m"], "l",
-        lambda r, n, m: m + 6 * r.standard_cauchy(n), lambda x, m: -np.log(np.pi * (1 + (x - m) ** 2)), "none",
+        lambda r, n, m: m + 6 * r.standard_cauchy(n),
+        lambda x, m: -np.log(np.pi * (1 + (x - m) ** 2)), "none",
     ),
     "logistic": Family(
         "-(x-m)/s - log(s) - 2*log(1 + exp(-(x-m)/s))", "x", ["m", "s > 0"], "ls",
@@ -126,14 +132,24 @@ FAMILIES = {
         "loggamma(x+k) - loggamma(k) - log(x!) + k*log(k/(k+m)) + x*log(m/(k+m))",
         "integer x >= 0", ["m > 0", "k > 0"], "pp",
         lambda r, n, m, k: r.negative_binomial(k, k / (k + m), n),
-        lambda x, m, k: -special.betaln(k, x + 1) - np.log(k + x) - k * np.log1p(m / k) + x * np.log(m / (k + m)),
-        "none",
+        lambda x, m, k: negative_binomial(x, m, k), "none",
+    ),
+    "dispersion of Poisson counts": Family(
+        "loggamma(x + 1/a) - loggamma(1/a) - log(x!) + x*log(a*m) - (x + 1/a)*log(1 + a*m)",
+        "integer x >= 0", ["m > 0", "a > 0"], "pp",
+        lambda r, n, m, a: r.poisson(3 * m, n), lambda x, m, a: negative_binomial(x, m, 1 / a), "none",
+    ),
+    "tail index of exponential data": Family(
+        "-log(s) - (1/k + 1)*log(1 + k*x/s)", "x >= 0", ["s > 0", "k > 0"], "sp",
+        lambda r, n, s, k: r.exponential(s, n),
+        lambda x, s, k: -np.log(s) - (1 / k + 1) * np.log1p(k * x / s),
     ),
     "zero-inflated counts": Family(
         "log(Piecewise((f + (1-f)*exp(-m), x == 0), ((1-f)*m^x*exp(-m)/x!, True)))",
         "integer x >= 0", ["0 <= f <= 1", "m > 0"], "up",
         lambda r, n, f, m: pick(r, f, np.zeros(n), r.poisson(m, n)),
-        lambda x, f, m: mix(f, np.where(x == 0, 0, -np.inf), x * np.log(m) - m - special.gammaln(x + 1)), "none",
+        lambda x, f, m: mix(f, np.where(x == 0, 0, -np.inf), x * np.log(m) - m - special.gammaln(x + 1)),
+        "none",
     ),
     "von mises": Family(
         "k*cos(x-m) - log(2*pi*besseli(0, k))", "-pi <= x <= pi", ["-pi <= m <= pi", "k > 0"], "rp",
@@ -163,9 +179,10 @@ FAMILIES = {
         lambda x, a, b, z: x * (a + b * z) - np.logaddexp(0, a + b * z), covariate=True,
     ),
     "decay counts": Family(
-        "x*log(a*exp(-z/s) + b) - a*exp(-z/s) - b - log(x!)", "integer x >= 0", ["a > 0", "s > 0", "b >= 0"], "psp",
+        "x*log(a*exp(-z/s) + b) - a*exp(-z/s) - b - log(x!)",
+        "integer x >= 0", ["a > 0", "s > 0", "b >= 0"], "psp",
         lambda r, n, a, s, b, z: r.poisson(8 * a * np.exp(-z / s) + b),
-        lambda x, a, s, b, z: x * np.log(a * np.exp(-z / s) + b) - a * np.exp(-z / s) - b - special.gammaln(x + 1),
+        lambda x, a, s, b, z: x * np.log(m := a * np.exp(-z / s) + b) - m - special.gammaln(x + 1),
         covariate=True,
     ),
     "two widths": Family(
@@ -175,9 +192,13 @@ FAMILIES = {
         lambda x, f, a, b, s, t: mix(f, normal(x, a, s), normal(x, b, t)), "shift",
     ),
     "saturation": curve("a*z/(s + z)", ["a", "s > 0"], "rs", lambda a, s, z: 3 * a * z / (s + z)),
-    "decay curve": curve("a*exp(-z/s) + b", ["a", "s > 0", "b"], "rsr", lambda a, s, b, z: 3 * a * np.exp(-z / s) + b),
+    "decay curve": curve(
+        "a*exp(-z/s) + b", ["a", "s > 0", "b"], "rsr", lambda a, s, b, z: 3 * a * np.exp(-z / s) + b
+    ),
     # Through a handful of points a wave passes ever more closely as its frequency grows.
-    "wave": curve("a*sin(z/s + b)", ["a", "s > 0", "b"], "psr", lambda a, s, b, z: a * np.sin(4 * z / s + b), 20),
+    "wave": curve(
+        "a*sin(z/s + b)", ["a", "s > 0", "b"], "psr", lambda a, s, b, z: a * np.sin(4 * z / s + b), 20
+    ),
 }  # fmt: skip
 
 FROM_FREE = {"s": np.exp, "p": np.exp, "u": special.expit, "w": lambda u: 1 + np.exp(u)}
@@ -238,7 +259,7 @@ def trial(family, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--fits", type=int, default=2400)
+    parser.add_argument("--fits", type=int, default=2600)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=FAMILIES, nargs="*")
     parser.add_argument("--verbose", action="store_true", help="also list the refusals")

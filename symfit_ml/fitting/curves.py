@@ -44,7 +44,7 @@ def pulls(fit: Fit) -> Array:
 
 
 def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
-    """The curve's error by linear propagation of (J^T J)^-1, widened by Student's t where sigma was estimated.
+    """The curve's error, propagated from (J^T J)^-1 and widened by Student's t where sigma was estimated.
 
     A parameter on an end of its range has no error, and counts as fixed.
     """

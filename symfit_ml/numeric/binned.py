@@ -18,6 +18,7 @@ from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.bin_differences import differenced
 from symfit_ml.numeric.bin_integrals import BinIntegrals, density_of
 from symfit_ml.numeric.bin_mesh import Rule, finite_edges, mesh_of, reachable
+from symfit_ml.numeric.bridges import Bridged
 from symfit_ml.numeric.compiling import compile_derivatives, symmetric_positions
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.jumps import jumping_parameters
@@ -64,7 +65,7 @@ def fixed_support(likelihood: Likelihood, constants: Mapping[str, float]) -> tup
 
 
 @dataclass(eq=False)
-class Binned(Objective):
+class Binned(Bridged):
     """-chi^2/2 of a histogram, or of each in a batch of toys (toys, bins), plus any constraint terms.
 
     Attributes
@@ -142,7 +143,7 @@ class Binned(Objective):
             information - (constraint(*point, *self._known, self._size[0])[2] if constraint else 0)
         )
 
-    def value(self, points: Array) -> Any:
+    def direct_value(self, points: Array) -> Any:
         batch = np.atleast_2d(points)
         with np.errstate(all="ignore"):
             value = self.terms(self._contents(batch)[0]).sum(axis=1)
@@ -151,7 +152,7 @@ class Binned(Objective):
         value = self._existing(value, batch)
         return value if points.ndim > 1 or len(value) > 1 else float(value[0])
 
-    def derivatives(self, points: Array) -> Derivatives:
+    def direct_derivatives(self, points: Array) -> Derivatives:
         batch = points if points.ndim > 1 else points[None]
         with np.errstate(all="ignore"):
             contents, slopes, shift, curved = self._slopes(batch)

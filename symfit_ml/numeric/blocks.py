@@ -50,7 +50,7 @@ def reduced(
     batch = np.broadcast_shapes(*shapes)
     if rows <= BLOCK and rows * math.prod(batch) <= 2 * BLOCK:
         return function(*against_rows(scalars), *columns)
-    neutral = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}[combine]
+    neutral = {"add": 0.0, "minimum": np.inf, "maximum": -np.inf}[combine.__name__]
     totals = None
     for part, args in _batches(scalars, columns, batch):
         results = function(*args)

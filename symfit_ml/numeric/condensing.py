@@ -5,7 +5,7 @@ import numpy as np
 from symfit_ml.likelihood.sample import Array, Sample
 
 SORTED_PER_ROW = 64
-"""Of a long column only every few rows are sorted: a full sort costs more than the Newton step that it saves."""
+"""Only some rows of a long column are sorted: a full sort costs more than the Newton step that it saves."""
 
 
 def condensed(sample: Sample, rows: int) -> Sample:

@@ -18,7 +18,7 @@ def is_unresolved(point: Array, hessian: Array) -> bool:
 def covariance_at(
     objective: Objective, point: Array, hessian: Array, edges: tuple[int, ...] = ()
 ) -> tuple[Array, Array, bool]:
-    """(the point, refined if need be; the inverse of -hessian, nan for `edges`; whether it is well conditioned)."""
+    """(the point, refined if need be; the inverse of -hessian, nan for `edges`; whether that is stable)."""
     size = len(point)
     if size == 1 and not edges and -np.inf < hessian[0, 0] < -1e-300:
         return point, -1 / hessian, True
@@ -41,7 +41,7 @@ def covariance_at(
 
 
 def _whitened(objective: Objective, point: Array, basis: Array) -> tuple[Array, Array]:
-    """Newton's method along directions that are rescaled until the Hessian along them is minus the identity."""
+    """Newton's method along directions that are rescaled until the Hessian is minus the identity."""
     start, (low, high) = point, objective.box.inner
     with np.errstate(all="ignore"):
         for _ in range(30):

@@ -6,17 +6,27 @@ from typing import Literal
 import numpy as np
 
 from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.curvature import covariance_at, is_unresolved
 from symfit_ml.numeric.flats import flat_note, flat_stretch
 from symfit_ml.numeric.local import Ascent, ascend, polish, typical
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.peak import Edge, Peak, Route
-from symfit_ml.numeric.reasons import degenerate_reason, ridge_reason, runaway_reason, spike_reason
+from symfit_ml.numeric.reasons import (
+    degenerate_reason,
+    ridge_reason,
+    rounding_reason,
+    runaway_reason,
+    spike_reason,
+)
 from symfit_ml.numeric.unbounded import roam
 
 LOOSE = 30.0
 """An error this many times the estimate may belong to a plateau, and is probed."""
+
+BLURRED = 3e-3
+"""With more rounding than this, ln L cannot show the shape of a top."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +64,15 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
             return spike
         if top.converged and not top.on_edge.any():
             peak, conditioned = peak_of(objective, top)
-            if conditioned and not _loose(peak).any():
+            vague = (peak.covariance.diagonal() > peak.point**2).any()
+            noise = objective.coarse(BLOCK).derivatives(top.point).noise if vague else 0.0
+            if conditioned and not _loose(peak, noise).any():
                 return peak
-        outcome = _Survey(objective, top).verdict()
+        survey = _Survey(objective, top)
+        outcome = survey.verdict()
+        runaway = isinstance(outcome, Failure) and outcome.kind == "runaway"
+        if survey.noise > BLURRED and not (runaway or survey.sharp or survey.top.on_edge.any()):
+            return Failure("ridge", top.value, rounding_reason(objective.box, top.point, survey.noise))
         if not isinstance(outcome, Ascent):
             return outcome
         previous, top = top, outcome
@@ -67,8 +83,10 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
     )
 
 
-def _loose(peak: Peak, spread: Array | float = 0.0) -> Mask:
-    return np.asarray(~(peak.covariance.diagonal() < (LOOSE * (np.abs(peak.point) + spread)) ** 2))
+def _loose(peak: Peak, noise: float, spread: Array | float = 0.0) -> Mask:
+    """The parameters whose curvature is too slight to trust: that of a plateau, or of rounding."""
+    bend = (np.abs(peak.point) + spread) ** 2 / peak.covariance.diagonal()
+    return np.asarray(~(bend > min(max(LOOSE**-2, 1e3 * noise), 1)))
 
 
 def _spike(objective: Objective, top: Ascent) -> Failure | None:
@@ -97,7 +115,7 @@ class _Survey:
     def __init__(self, objective: Objective, top: Ascent) -> None:
         self.objective, self.box, self.top = objective, objective.box, top
         self.middle, self.spread = typical(objective)
-        noise = objective.derivatives(top.point).noise
+        self.noise = noise = objective.derivatives(top.point).noise
         # Each row feels the rounding of a parameter in its own way, as a + b x does far from the origin.
         noise += 1e-16 * np.sqrt(np.nansum(np.abs(top.hessian.diagonal()) * top.point**2 * ~top.on_edge))
         self.tolerance = 1e-10 + 1e-14 * abs(top.value) + 20 * float(np.nan_to_num(noise, posinf=0))
@@ -114,7 +132,7 @@ class _Survey:
         peak, conditioned = peak_of(self.objective, top, self.sharp)
         if peak.value > top.value:
             self.top = top = top._replace(point=np.clip(peak.point, *self.box.inner), value=peak.value)
-        doubtful = _loose(peak, self.spread) | (not (conditioned and top.converged))
+        doubtful = _loose(peak, self.noise, self.spread) | (not (conditioned and top.converged))
         doubtful &= ~(
             top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
         )
@@ -225,7 +243,7 @@ class _Survey:
         return trials[np.argmax(values)] if values.max() > self.top.value + 1e-7 + self.tolerance else None
 
     def _level_outwards(self, doubtful: Mask) -> dict[int, float]:
-        """The sides to which parameters run, if doubling them costs nothing while a thousandth of them does."""
+        """The sides to which parameters run, if twice their values costs nothing and a thousandth does."""
         point = self.top.point
         moving = (
             doubtful & np.isinf(np.where(point > 0, self.box.high, self.box.low)) & (self.box.period == 0)

@@ -115,9 +115,8 @@ class Envelope:
 
             table = DiscreteGuideTable(np.diff(self.ladder, prepend=0), guide_factor=3, random_state=rng)
             return np.asarray(table.rvs(len(rows)), np.intp)
-        return np.searchsorted(
-            self.ladder, np.minimum(rows + rng.random(len(rows)), np.nextafter(rows + 1.0, 0)), "right"
-        )
+        heights = np.minimum(rows + rng.random(len(rows)), np.nextafter(rows + 1.0, 0))
+        return np.asarray(np.searchsorted(self.ladder, heights, "right"))
 
 
 def envelope(density: Density) -> Envelope:

@@ -9,7 +9,7 @@ from symfit_ml.numeric.objective import Objective
 
 
 def flat_stretch(objective: Objective, point: Array, j: int) -> Array | None:
-    """The ends of the stretch around a point on which ln L does not change with parameter j, if there is one."""
+    """The ends of any stretch around a point on which ln L does not change with parameter j."""
     value, box = objective.value(point), objective.box
     floor, step = value - 1e-13 * (1 + abs(value)), np.eye(len(point))[j]
 

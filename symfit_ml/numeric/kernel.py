@@ -25,11 +25,18 @@ MOST_HOISTED = 3_000_000
 
 EPSILON = float(np.finfo(float).eps)
 
+HARMLESS = 1e-4
+"""Rounding in ln L beyond this is charged against it, so that a search gains nothing where terms cancel."""
 
-def _existing(value: Any) -> Any:
+
+def _certain(value: Any, noise: Any) -> Any:
+    """The height that ln L has at least: -inf where it does not exist."""
     if isinstance(value, float):
-        return math.inf if value > INFINITE else value if value > -INFINITE else -math.inf
-    return np.where(value > INFINITE, np.inf, np.where(value > -INFINITE, value, -np.inf))
+        if not -INFINITE < value <= INFINITE:
+            return math.inf if value > 0 else -math.inf
+        return value - 4 * max(noise - HARMLESS, 0.0)
+    least = value - 4 * np.maximum(np.minimum(noise, INFINITE) - HARMLESS, 0)
+    return np.where(value > INFINITE, np.inf, np.where(value > -INFINITE, least, -np.inf))
 
 
 class BoundKernel:
@@ -119,10 +126,11 @@ class BoundKernel:
         return stages.after(*parameters, *fixed, *shared, *self._summed(stages.rows, shared, hoisted))
 
     def value(self, points: Array) -> Any:
-        value = self._run(self.program.value, points)[0]
+        value, terms = self._run(self.program.value, points)
         if points.ndim == 1 and not self._batch:
-            return _existing(float(value))
-        return _existing(np.broadcast_to(value, np.broadcast_shapes(points.shape[:-1], self._batch)))
+            return _certain(float(value), EPSILON * float(terms))
+        shape = np.broadcast_shapes(points.shape[:-1], self._batch)
+        return _certain(np.broadcast_to(value, shape), EPSILON * terms)
 
     def derivatives(self, points: Array) -> Derivatives:
         size = points.shape[-1]
@@ -139,7 +147,8 @@ class BoundKernel:
                 table[..., k] = entry
             value, noise = table[..., 0], table[..., 1]
         hessian = table[..., _hessian_positions(size)]
-        return Derivatives(_existing(value), table[..., 2 : 2 + size], hessian, EPSILON * noise)
+        noise = EPSILON * noise
+        return Derivatives(_certain(value, noise), table[..., 2 : 2 + size], hessian, noise)
 
 
 @lru_cache(maxsize=64)

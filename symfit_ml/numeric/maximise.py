@@ -205,7 +205,7 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list
 
 
 def _same_maximum(objective: Objective, peak: Peak, other: Peak) -> bool:
-    if abs(peak.value - other.value) > 1e-4:
+    if abs(peak.value - other.value) > 1e-4 + 1e-13 * abs(peak.value):
         return False
     on_one_hill = _same_hill(objective, peak.point, other.point[None], min(peak.value, other.value))[0]
     return bool(on_one_hill) or _same_distribution(objective, peak.point, other.point)

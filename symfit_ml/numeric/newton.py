@@ -92,7 +92,9 @@ def climb(
             closing = (distance < 1e-2 * previous[active]) | (distance < 1e-18)
             lost = (distance < 4 * noise[active]) & (radius[active] < np.inf) & (distance < 1e-4)
             done = concave & (((distance < TOLERANCE) & closing) | lost | (unresolved & (distance < 1e-2)))
-            stopped = done | unresolved | (distance < 1e-20) | (length < 1e-10)
+            # On the way to a limit, terms that cancel grow until their rounding hides what is left to gain.
+            drowned = ~closing & (noise[active] > np.maximum(distance, 1e-9))
+            stopped = done | drowned | unresolved | (distance < 1e-20) | (length < 1e-10)
             if stopped.any():
                 finished = active[done]
                 converged[finished], points[finished] = True, trial[done]

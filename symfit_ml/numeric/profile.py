@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symfit_ml.errors import NoUniqueMaximumError
+from symfit_ml.errors import ModelError, NoUniqueMaximumError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.crossing import End, Height, crossing
 from symfit_ml.numeric.local import local_maximum, typical
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.peak import Peak
+from symfit_ml.numeric.reasons import rounding_reason
 
 # Within 0.01 errors of the best nuisance values, the quadratic model gives the profile to 1e-6.
 _NEGLIGIBLE_GAIN = 5e-5
 _NEWTON_STEPS = 6
+_BLURRED = 0.02  # Less rounding in ln L than this moves the end of an interval by under 1%.
 
 
 class Section(NamedTuple):
@@ -32,6 +34,7 @@ class Section(NamedTuple):
     gradient: Array
     hessian: Array
     tangent: Array
+    noise: float = 0.0
 
 
 def section(objective: Objective, held: Sequence[int], start: Array) -> Section:
@@ -77,7 +80,7 @@ def _quadratic_section(
         return None
     tangent = np.eye(len(point))[:, held]
     if not f:
-        return Section(point, float(here.value), gradient, hessian, tangent)
+        return Section(point, float(here.value), gradient, hessian, tangent, here.noise)
     try:
         factor = np.linalg.cholesky(-hessian[:f, :f])
     except np.linalg.LinAlgError:
@@ -94,6 +97,7 @@ def _quadratic_section(
         gradient[f:] + hessian[f:, :f] @ step,
         hessian[f:, f:] + hessian[f:, :f] @ moves[:, 1:],
         tangent,
+        here.noise,
     )
 
 
@@ -141,6 +145,8 @@ class Path:
         found = section(self.objective, self.held, start)
         if found.value > self.peak.value:
             refuse_higher(self.objective, self.peak, found.point, found.value)
+        if found.noise > _BLURRED:
+            _refuse_blurred(self.objective, self.floor, found.point, found.value, found.noise)
         if found.value > self.floor:
             self.last = found
         return found
@@ -158,6 +164,12 @@ def refuse_higher(objective: Objective, peak: Peak, point: Array, value: float) 
         f"interval at this level is right. Fit again with start={start}. If that is a spike on single "
         "points, keep the width away from zero by its range."
     )
+
+
+def _refuse_blurred(objective: Objective, floor: float, point: Array, value: float, noise: float) -> None:
+    """Raise if a point that may lie within the interval has lost its digits."""
+    if value + 10 * noise > floor:
+        raise ModelError(f"No interval can be read off. {rounding_reason(objective.box, point, noise)}")
 
 
 def first_step(objective: Objective, peak: Peak, index: int, drop: float) -> float:
@@ -193,6 +205,8 @@ def interval_end(
     if reach <= 0:
         return limit, "limit"
 
+    if (noise := 2e-16 * abs(value)) > _BLURRED:
+        _refuse_blurred(objective, level, point, value, noise)
     profile = _profile_function(objective, peak, index, point, level - drop)
 
     def height(t: float) -> Height:
@@ -229,7 +243,9 @@ def _profile_function(
         return profiled
 
     def alone(x: float) -> Height:
-        value, gradient, hessian, _ = objective.derivatives(np.array([x]))
+        value, gradient, hessian, noise = objective.derivatives(np.array([x]))
+        if noise > _BLURRED:
+            _refuse_blurred(objective, floor, np.array([x]), value, noise)
         if value > peak.value:
             refuse_higher(objective, peak, np.array([x]), value)
         return value, gradient.item(), hessian.item()

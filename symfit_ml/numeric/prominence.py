@@ -74,7 +74,8 @@ def pick_turns(
     usual, peaks = sample.statistics["turns", column]
     mode, share = rng.random(count), rng.random(count)
     favoured = peaks[(len(peaks) * share**3).astype(np.intp)] + rng.normal(0, 0.15, count)
-    return np.where(mode < 0.5, favoured, np.where(mode < 0.75, usual ** (1.2 * share - 0.2), usual * share))
+    anywhere = np.where(mode < 0.75, usual ** (1.2 * share - 0.2), usual * share)
+    return np.asarray(np.where(mode < 0.5, favoured, anywhere))
 
 
 def _periodogram_peaks(likelihood: Likelihood, sample: Sample, times: Array) -> tuple[float, Array]:

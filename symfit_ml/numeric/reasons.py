@@ -34,6 +34,13 @@ def runaway_reason(box: Box, sides: Mapping[int, float]) -> str:
     )
 
 
+def rounding_reason(box: Box, point: Array, noise: float) -> str:
+    return (
+        f"ln L cannot be resolved near {located(box, point)}: its terms cancel there, and leave a rounding "
+        f"error of about {noise:.1g}. Fit the limiting model, such as a Gaussian, or fix a parameter."
+    )
+
+
 def degenerate_reason(box: Box, positions: Sequence[int]) -> str:
     names = [box.names[j] for j in positions]
     return _unidentified(names, "ln L has no curvature in some combination of them")

@@ -111,8 +111,9 @@ class Sampler:
         if likelihood.expected_size is not None:
             sizes = rng.poisson(self.size, toys)
             rows = max(1, int(sizes.max()))
-            weights = (np.arange(rows) < sizes[:, None]) * 1.0
-        (sources, formulas), drawn = self._sources, {}
+            weights = (np.arange(rows) < sizes[:, None]).astype(float)
+        sources, formulas = self._sources
+        drawn: dict[str, Any] = {}
         for source in sources:
             drawn |= dict(
                 zip((v.symbol for v in source.group.data), source.draw(toys, rows, rng), strict=True)

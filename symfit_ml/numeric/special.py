@@ -108,18 +108,32 @@ class LogErfc(sp.Function):
         return scipy_special().log_ndtr(-math.sqrt(2) * z) + math.log(2)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return -2 / (sp.sqrt(sp.pi) * ScaledErfc(self.args[0]))
+        return -2 * Hazard(self.args[0])
 
 
-class ScaledErfc(sp.Function):
-    """exp(z^2) erfc(z), capped where its inverse is zero in any case."""
+class Hazard(sp.Function):
+    """exp(-z^2)/(sqrt(pi) erfc(z)), which tends to z."""
 
     @staticmethod
     def numeric(z: Any) -> Any:
-        return scipy_special().erfcx(np.maximum(z, -15.0))
+        return 1 / (math.sqrt(math.pi) * scipy_special().erfcx(np.maximum(z, -15.0)))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return 2 * self.args[0] * self - 2 / sp.sqrt(sp.pi)
+        return 2 * self * HazardExcess(self.args[0], self)
+
+
+class HazardExcess(sp.Function):
+    """The hazard, which is the second argument, less z. Far out it is Laplace's continued fraction."""
+
+    @staticmethod
+    def numeric(z: Any, hazard: Any) -> Any:
+        if not np.any(z > 20):
+            return hazard - z
+        fraction = reduce(lambda tail, k: k / 2 / (z + tail), range(8, 0, -1), 0.0)
+        return np.where(z > 20, fraction, hazard - z)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.NegativeOne if argindex == 1 else sp.S.One
 
 
 class LogErfGap(sp.Function):
@@ -142,21 +156,35 @@ class LogErfGap(sp.Function):
 
 
 class ScaledBesselI(sp.Function):
-    """exp(-|z|) I_nu(z)."""
+    """Of (nu, z, n): the nth derivative of exp(-|z|) I_nu(z)."""
 
     @staticmethod
-    def numeric(order: Any, z: Any) -> Any:
-        special = scipy_special()
-        if np.ndim(order) == 0 and abs(order) in (0, 1):
-            return special.i1e(z) if order else special.i0e(z)
-        return special.ive(order, z)
+    def numeric(order: Any, z: Any, n: float) -> Any:
+        special, n = scipy_special(), int(n)
+
+        def plain(order: Any) -> Any:
+            if np.ndim(order) == 0 and abs(order) in (0, 1):
+                return special.i1e(z) if order else special.i0e(z)
+            return special.ive(order, z)
+
+        neighbours = [plain(order + k) for k in range(-n, n + 1)]
+        for _ in range(n):
+            triples = zip(neighbours, neighbours[1:], neighbours[2:], strict=False)
+            neighbours = [(below + above) / 2 - np.sign(z) * middle for below, middle, above in triples]
+        if not np.any(far := z > 1e3 * (1 + order * order)):
+            return neighbours[0]
+        # The recurrence cancels far out, where Hankel's series can be differentiated term by term.
+        total, term = 0.0, 1 / np.sqrt(2 * np.pi * np.abs(z))
+        for k in range(6):
+            total = total + term * math.prod(-(k + m + 0.5) for m in range(n))
+            term = term * ((2 * k + 1) ** 2 - 4 * order * order) / (8 * (k + 1) * z)
+        return np.where(far, total / z**n, neighbours[0])
 
     def fdiff(self, argindex: int = 2) -> sp.Expr:
-        order, z = self.args
+        order, z, n = self.args
         if argindex == 1:
             return super().fdiff(argindex)
-        neighbours = self.func(order - 1, z) + self.func(order + 1, z)
-        return neighbours / 2 - sp.sign(z) * self
+        return self.func(order, z, n + 1)
 
 
 class ScaledBesselK(sp.Function):

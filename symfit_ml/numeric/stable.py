@@ -108,7 +108,7 @@ def _scaled(expr: sp.Expr, exposed: bool) -> Scaled:
     if expr.is_Add:
         return _cancelling_pair(expr, exposed) or (_sum(args) if exposed else (_inside(expr), ZERO))
     if expr.is_Pow:
-        return _power(*args, exposed)
+        return _power(args[0], args[1], exposed)
     match expr:
         case sp.exp():
             return ONE, stable(args[0])
@@ -126,7 +126,7 @@ def _scaled(expr: sp.Expr, exposed: bool) -> Scaled:
         case sp.ff():
             return _log_gamma((args[0] + 1, 1), (args[0] - args[1] + 1, -1))
         case sp.besseli():
-            return special.ScaledBesselI(*map(stable, args)), sp.Abs(stable(args[1]))
+            return special.ScaledBesselI(*map(stable, args), 0), sp.Abs(stable(args[1]))
         case sp.besselk():
             return special.ScaledBesselK(*map(stable, args)), -stable(args[1])
         case sp.erfc():
@@ -171,8 +171,10 @@ def _sum(terms: tuple[sp.Expr, ...]) -> Scaled:
 
 
 def _cancelling_pair(expr: sp.Expr, exposed: bool) -> Scaled | None:
-    """c (1 +- erf z), c (erf a +- erf b) and c (exp z - 1)."""
-    if len(expr.args) != 2:
+    """c (1 +- erf z), c (erf a +- erf b) and c (exp z - 1). SymPy writes erfc(-z) as 2 - erfc(z)."""
+    tails = {f: 1 - sp.erf(*f.args) for f in expr.as_coefficients_dict() if isinstance(f, sp.erfc)}
+    expr = expr.xreplace(tails)
+    if not expr.is_Add or len(expr.args) != 2:
         return None
     first, second = sorted(expr.args, key=lambda term: not term.is_Number)
     (a, f), (b, g) = first.as_coeff_Mul(), second.as_coeff_Mul()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 from sympy.core.function import ArgumentIndexError
+from sympy.logic.boolalg import Boolean
 
 from symfit_ml.errors import ModelError
 from symfit_ml.numeric.special import Flat, counterpart, differenced
@@ -19,8 +20,7 @@ from symfit_ml.numeric.stable import Exp, Log
 ROWS = 1
 """In `Node.needs`, the bit of the columns. Parameter j has the bit ``2 << j``."""
 
-_STEPWISE = (Flat, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.DiracDelta, sp.KroneckerDelta)
-_STEPWISE += (sp.logic.boolalg.Boolean,)
+_STEPWISE = (Flat, Boolean, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.DiracDelta, sp.KroneckerDelta)
 
 
 class Node(NamedTuple):

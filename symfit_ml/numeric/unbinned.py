@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.blocks import BLOCK
+from symfit_ml.numeric.bridges import Bridged
 from symfit_ml.numeric.compiling import compile_derivatives, compile_function
 from symfit_ml.numeric.condensing import condensed
 from symfit_ml.numeric.formulas import as_columns, evaluate
@@ -51,7 +52,7 @@ def _parts(likelihood: Likelihood) -> _Parts:
     return _Parts(compiled, constant, tuple(c.name for c in columns), tuple(k.name for k in known))
 
 
-class Unbinned(Objective):
+class Unbinned(Bridged):
     """ln L of a sample, or of each toy in a batch."""
 
     def __init__(self, likelihood: Likelihood, sample: Sample) -> None:
@@ -69,11 +70,11 @@ class Unbinned(Objective):
     def _within(self, value: Any, points: Array) -> Any:
         return np.where(allowed(self._margins, self.sample, self.box.names, points), value, -np.inf)[()]
 
-    def value(self, points: Array) -> Any:
+    def direct_value(self, points: Array) -> Any:
         value = self._kernel.value(points)
         return self._within(value, points) if self._margins else value
 
-    def derivatives(self, points: Array) -> Derivatives:
+    def direct_derivatives(self, points: Array) -> Derivatives:
         found = self._kernel.derivatives(points)
         return found._replace(value=self._within(found.value, points)) if self._margins else found
 
@@ -128,7 +129,7 @@ class Unbinned(Objective):
         return kinked_parameters(self.likelihood)
 
     def coarse(self, rows: int) -> Objective:
-        if self.cost <= 2 * rows:
+        if self.cost <= 2 * rows or any(column.ndim > 1 for column in self._columns):
             return self
         if rows not in self._coarse:
             smaller = type(self)(self.likelihood, condensed(self.sample, rows))
@@ -158,7 +159,7 @@ class Unbinned(Objective):
         weights = None if sample.weights is None else some(sample.weights)
         taken = replace(sample, columns=columns, constants=constants, weights=weights, statistics={})
         objective = Unbinned(self.likelihood, taken)
-        objective._kernel = self._kernel.take(toys)
+        objective._kernel, objective._bridges = self._kernel.take(toys), self._bridges
         return objective
 
 

@@ -1,0 +1,142 @@
+"""ln L across a point where its formula is 0/0, such as (1 + k x)^(-1/k) or a/(1 - exp(-a)) at zero.
+
+The limit there is an ordinary distribution, but close to it the formula and its derivatives lose every digit.
+So they are evaluated a little way off, where they are still accurate, and continued by a cubic.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.objective import Derivatives, Objective
+
+_NODES = np.arange(1.0, 5.0)
+_LADDER = 3.7 ** np.arange(-32, 33)
+_ROWS = 512
+_GAMMAS = (sp.gamma, sp.loggamma, sp.beta, sp.binomial)
+
+Bridge = tuple[int, float, float]
+"""A parameter's position, its singular value, and the distance from it within which the cubic is used."""
+
+
+@lru_cache(maxsize=256)
+def singular_points(likelihood: Likelihood) -> tuple[tuple[int, float], ...]:
+    """The parameters, with their values, at which the formula looks like 0/0, 1^inf or inf/inf."""
+    whole = sp.Tuple(likelihood.term, likelihood.once)
+    divisors = {power.base for power in whole.atoms(sp.Pow) if power.exp.is_negative}
+    brackets = divisors | {log.args[0] for log in whole.atoms(sp.log)}
+    parts = whole.atoms(sp.Add, sp.Function, sp.Pow)
+    found = []
+    for j, parameter in enumerate(likelihood.parameters):
+        linear = {b for b in brackets if b.free_symbols == {parameter} and b.diff(parameter).is_number}
+        roots = {-b.subs(parameter, 0) / b.diff(parameter): b for b in sorted(linear, key=str)}
+        for root, bracket in (roots | {sp.S.Zero: parameter}).items():
+            if any(_is_indeterminate(part, parameter, root, bracket) for part in parts - linear):
+                found.append((j, float(root)))
+    return tuple(found)
+
+
+def _is_indeterminate(part: sp.Expr, parameter: sp.Symbol, root: sp.Expr, bracket: sp.Expr) -> bool:
+    def diverges(expr: sp.Basic) -> bool:
+        return any(power.base == bracket and power.exp.is_negative for power in expr.atoms(sp.Pow))
+
+    if part.is_Pow:
+        return not part.exp.is_Number and diverges(part.exp) and part.base.xreplace({parameter: root}) == 1
+    if not part.has(parameter) or part.has(sp.Integral, sp.Sum, sp.Piecewise):
+        return False
+    if diverges(part):
+        return isinstance(part, _GAMMAS)
+    return not part.is_polynomial(parameter) and part.xreplace({parameter: root}) == 0
+
+
+class Bridged(Objective):
+    """An objective whose formula is bridged wherever it is indeterminate."""
+
+    likelihood: Likelihood
+    _bridges: Sequence[Bridge] | None = None
+
+    @abstractmethod
+    def direct_value(self, points: Array) -> Any: ...
+
+    @abstractmethod
+    def direct_derivatives(self, points: Array) -> Derivatives: ...
+
+    def value(self, points: Array) -> Any:
+        if not (bridges := self._surveyed(points)):
+            return self.direct_value(points)
+        return _continued(lambda at: [self.direct_value(at)], bridges, points)[0]
+
+    def derivatives(self, points: Array) -> Derivatives:
+        if not (bridges := self._surveyed(points)):
+            return self.direct_derivatives(points)
+        value, gradient, hessian, noise = _continued(self.direct_derivatives, bridges, points)
+        return Derivatives(value, gradient, hessian, np.abs(noise))
+
+    def _surveyed(self, points: Array) -> Sequence[Bridge]:
+        """The bridges, whose widths are found at the best of the first points that are asked for."""
+        if self._bridges is None:
+            if not (singular := singular_points(self.likelihood)):
+                self._bridges = ()
+                return ()
+            small = self.take(np.zeros(1, np.intp)).coarse(_ROWS)
+            assert isinstance(small, Bridged)
+            some = np.atleast_2d(points)[:256]
+            spans = [(j, root, small._width(some, j, root)) for j, root in singular]
+            if any(np.isnan(width) for *_, width in spans):
+                return ()
+            self._bridges = [span for span in spans if span[2] > 0]
+        return self._bridges
+
+    @np.errstate(all="ignore")
+    def _width(self, points: Array, j: int, root: float) -> float:
+        """The distance at which rounding gives way to the true curvature: 0 at a pole, nan if unknown."""
+        low, high = self.box.low[j], self.box.high[j]
+        side, room = (1, high - root) if root < high else (-1, root - low)
+        distances = _LADDER[room / _NODES[-1] > _LADDER]
+        if not (low <= root <= high and len(distances)):
+            return 0.0
+        rungs = np.tile(points[np.argmax(self.direct_value(points))], (len(distances), 1))
+        rungs[:, j] = root + side * distances
+        values, _, hessians, noise = self.direct_derivatives(rungs)
+        change = np.abs(np.diff(hessians[:, j, j]))
+        growth = change[1:] / change[:-1]
+        # From rung to rung, a smooth curvature changes ever more, and a rounded one ever less.
+        smooth = (growth > 1.2) & (growth < 60)
+        if not (runs := (smooth[:-1] & smooth[1:])[1:]).any():
+            return 0.0 if np.isfinite(values).any() else np.nan
+        k = 2 + int(np.argmax(runs))
+        # ln L itself keeps its digits nearer in, and shows whether the cubic missed a true pole.
+        (cubic,) = _continued(lambda at: [self.direct_value(at)], [(j, root, distances[k])], rungs[k - 2])
+        return float(distances[k]) if abs(cubic - values[k - 2]) < 1e-3 + 3 * noise[k - 2] else 0.0
+
+
+@np.errstate(all="ignore")
+def _continued(
+    function: Callable[[Array], Sequence[Any]], bridges: Sequence[Bridge], points: Array
+) -> Sequence[Any]:
+    """Each result of `function`, by Lagrange's formula for the points that lie on a bridge."""
+    if not bridges:
+        return function(points)
+    (j, root, width), *others = bridges
+    offset = (points[..., j] - root) / width
+    if not (near := np.abs(offset) < 1).any():
+        return _continued(function, others, points)
+    totals: list[Any] = []
+    for node in _NODES:
+        rest, moved = _NODES[node != _NODES], points.copy()
+        moved[..., j] = np.where(near, root + np.copysign(node * width, offset), points[..., j])
+        weight = np.prod((np.abs(offset)[..., None] - rest) / (node - rest), axis=-1)
+        results = _continued(function, others, moved)
+        weight = np.where(near, weight, node == 1) + np.zeros(np.shape(results[0]))
+        weights = [weight.reshape(weight.shape + (1,) * (np.ndim(r) - weight.ndim)) for r in results]
+        terms = [np.where(w == 0, 0.0, w * r) for w, r in zip(weights, results, strict=True)]
+        totals = [total + term for total, term in zip(totals, terms, strict=True)] if totals else terms
+    return [np.fmax(totals[0], -np.inf), *totals[1:]]

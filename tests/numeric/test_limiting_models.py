@@ -1,0 +1,93 @@
+"""Data that favour the limit of a model, where its formula cancels or is 0/0."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import symfit_ml as sf
+
+COUNTS = "integer x >= 0"
+NEGATIVE_BINOMIAL = sf.Model(
+    "loggamma(x + k) - loggamma(k) - log(x!) + k*log(k/(k + m)) + x*log(m/(k + m))",
+    COUNTS,
+    ["m > 0", "k > 0"],
+)
+DISPERSION = sf.Model(
+    "loggamma(x + 1/a) - loggamma(1/a) - log(x!) + x*log(a*m) - (x + 1/a)*log(1 + a*m)",
+    COUNTS,
+    ["m > 0", "a > 0"],
+)
+PARETO = sf.Model("-log(s) - (1/k + 1)*log(1 + k*x/s)", "x >= 0", ["s > 0", "k > 0"])
+WINDOW = sf.Model.from_pdf("a*exp(-a*x)/(1 - exp(-a))", "0 <= x <= 1", "a > 0")
+
+
+def narrow_counts(seed):
+    return np.random.default_rng(seed).binomial(12, 0.4, 50 + 40 * seed)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counts_narrower_than_poisson_send_the_shape_to_infinity(seed):
+    with pytest.raises(sf.NoUniqueMaximumError, match="k runs to infinity"):
+        NEGATIVE_BINOMIAL.fit(narrow_counts(seed))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_same_counts_put_the_dispersion_on_zero_which_is_poisson(seed):
+    x = narrow_counts(seed)
+    fit = DISPERSION.fit(x)
+    assert fit.at_boundary == ("a",)
+    assert fit.values == pytest.approx({"m": x.mean(), "a": 0}, rel=1e-6)
+    assert fit.errors["m"] == pytest.approx(np.sqrt(x.mean() / len(x)), rel=1e-5)
+    assert fit.loglik == pytest.approx(stats.poisson.logpmf(x, x.mean()).sum(), abs=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_a_profile_leaves_the_limit_where_that_pays(unit):
+    x = np.random.default_rng(2).gamma(1.2, 1, 60)
+    fit = PARETO.fit(x * unit)
+    assert fit.at_boundary == ("k",)
+    scale = fit.interval("s").low / unit
+    best = optimize.minimize_scalar(lambda k: -stats.genpareto.logpdf(x, k, 0, scale).sum(), bounds=(0, 1))
+    assert stats.expon.logpdf(x, 0, x.mean()).sum() + best.fun == pytest.approx(0.5, abs=1e-4)
+
+
+def test_rising_data_give_a_rate_of_zero_unbinned_and_binned():
+    x = np.random.default_rng(0).beta(1.3, 1, 200)
+    for fit in (WINDOW.fit(x), WINDOW.fit_histogram(np.histogram(x, 8, (0, 1)))):
+        assert (fit.values, fit.at_boundary) == ({"a": 0}, ("a",))
+
+
+def test_the_error_at_a_removable_singularity_is_that_of_the_uniform_limit():
+    fit = sf.Model("log(a/(2*sinh(a))) + a*x", "-1 <= x <= 1", "a").fit(np.repeat([-0.5, 0.5], 30))
+    assert fit.values["a"] == pytest.approx(0, abs=1e-8)
+    assert fit.errors["a"] == pytest.approx(np.sqrt(3 / 60), rel=1e-6)
+
+
+def test_a_cut_gaussian_runs_to_the_exponential_on_heavy_tails():
+    model = sf.Model("-(x-m)^2/(2*s^2) - log(s*erfc(-m/(s*sqrt(2))))", "x >= 0", ["m", "s > 0"])
+    with pytest.raises(sf.NoUniqueMaximumError, match="m runs to -infinity"):
+        model.fit(np.random.default_rng(0).pareto(3, 70))
+
+
+def test_a_smeared_decay_runs_to_the_gaussian_on_a_left_tail():
+    model = sf.Model.from_pdf(
+        "l/2*exp(l*(m - x) + (l*s)^2/2)*erfc((m + l*s^2 - x)/(sqrt(2)*s))", "x", ["m", "s > 0", "l > 0"]
+    )
+    for seed in range(6):
+        with pytest.raises(sf.NoUniqueMaximumError, match="l runs to infinity"):
+            model.fit(-np.random.default_rng(seed).gamma(3, 1, 150))
+
+
+def test_tightly_clustered_angles_are_gaussian():
+    x = np.random.default_rng(0).normal(1, 1e-4, 50)
+    fit = sf.Model("k*cos(x-m) - log(besseli(0, k))", "-pi <= x <= pi", ["-pi <= m <= pi", "k > 0"]).fit(x)
+    assert fit.values["k"] == pytest.approx(1 / x.var(), rel=1e-5)
+    assert fit.errors["k"] == pytest.approx(np.sqrt(2 / 50) / x.var(), rel=1e-4)
+
+
+def test_rounding_that_hides_the_likelihood_is_named():
+    gamma = sf.Model("(k-1)*log(x) - x/s - k*log(s) - loggamma(k)", "x > 0", ["k > 0", "s > 0"])
+    with pytest.raises(sf.NoUniqueMaximumError, match="rounding"):
+        gamma.fit(np.random.default_rng(0).normal(1, 1e-6, 50))
+    with pytest.raises(sf.ModelError, match="rounding"):
+        sf.Model("x*log(m) - m", COUNTS).fit([1e14, 1e14 + 1e7]).interval("m")
