@@ -6,8 +6,8 @@ import numpy as np
 
 from symfit_ml.explaining.arithmetic import number
 from symfit_ml.explaining.blocks import Line, Math, Table
+from symfit_ml.explaining.estimates import tell_constants
 from symfit_ml.explaining.iterations import tell_iterations
-from symfit_ml.explaining.results import tell_constants
 from symfit_ml.explaining.setting_up import density
 from symfit_ml.explaining.writer import Writer, plural
 from symfit_ml.fitting.fit import Fit
@@ -27,9 +27,9 @@ def tell_statistic(w: Writer, fit: Fit) -> None:
     else:
         w.say("The model gives it the probability")
         over = (
-            rf"\sum_{{{x} \in \text{{bin }} j}} {function}"
+            rf"\sum_{{{x} \in \text{{bin}}\,j}} {function}"
             if variable.integer
-            else rf"\int_{{\text{{bin }} j}} {function}\,d{x}"
+            else rf"\int_{{\text{{bin}}\,j}} {function}\,d{x}"
         )
         w.show(f"{p} = {over}")
     if objective.total == "model":
@@ -61,9 +61,8 @@ def tell_statistic(w: Writer, fit: Fit) -> None:
         w.say("Neyman's statistic takes each count as Gaussian, with the count itself for its variance:")
         w.show(rf"\chi^2 = \sum_j \frac{{({n} - {f})^2}}{{{n}}}")
         w.say("No bin may be empty. Counts that fall low get too much weight, which biases the fit.")
-    if w.likelihood.once + (w.likelihood.expected_size or 0) != 0:
-        constraint = w.criterion.factor * (w.likelihood.once + (w.likelihood.expected_size or 0))
-        w.say("To this the model adds a term that counts once, {}.", constraint)
+    if w.constraint != 0:
+        w.say("To this the constraint adds the term {}.", w.scaled(w.constraint))
 
 
 def tell_equations(w: Writer, fit: Fit) -> None:
@@ -77,7 +76,7 @@ def tell_equations(w: Writer, fit: Fit) -> None:
         "neyman": rf"\frac{{{f}}}{{{n}}} - 1",
     }[objective.statistic]
     w.say(f"At the {w.criterion.extreme} the derivative vanishes. By the chain rule,")
-    once = w.criterion.factor * (w.likelihood.once + (w.likelihood.expected_size or 0)).diff(a)
+    once = w.scaled(w.constraint).diff(a)
     sums = "2 " * (objective.statistic == "neyman") + rf"\sum_j \left({rate}\right) {w.derivative(a, of=f)}"
     w.show(f"{w.derivative(a)} = {sums}" + rf" + \left({w.tex(once)}\right)" * (once != 0) + " = 0")
     if len(parameters) > 1:

@@ -7,7 +7,6 @@ from itertools import combinations
 import sympy as sp
 
 from symfit_ml.explaining.blocks import Math
-from symfit_ml.explaining.narration import scaled, smooth_parameters
 from symfit_ml.explaining.writer import Writer, all_fit, plural
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.budget import within_budget
@@ -55,15 +54,15 @@ def _eliminated(
 
 
 def tell_maximum(w: Writer) -> None:
-    smooth, extreme = smooth_parameters(w), w.criterion.extreme
-    if not smooth:
+    smooth, extreme = w.smooth, w.criterion.extreme
+    if not smooth or w.has_no_estimate:
         return
     w.heading(f"Why it is a {extreme}")
-    statements = [f"{w.derivative(*pair)} = {w.tex(scaled(w, *pair))}" for pair in pairs_of(smooth)[:7]]
+    statements = [f"{w.derivative(*pair)} = {w.tex(w.slope(*pair))}" for pair in pairs_of(smooth)[:7]]
     shown = len(smooth) <= MOST_SHOWN and all_fit(statements)
     bends_down = len(smooth) == 1 and sign(derivative(w.likelihood, *smooth * 2), w.likelihood) == -1
     if shown and bends_down:
-        w.say("The second derivative has one sign everywhere:")
+        w.say(f"The second derivative is {w.criterion.curvature} everywhere:")
         w.state(f"{statements[0]} {_towards(w)} 0")
     elif shown:
         w.say(plural(smooth, "The second derivative is", "The second derivatives are"))
@@ -119,6 +118,7 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
         )
     )
     w.state(*statements)
+    w.explained.add("curvature")
     definite = w.criterion.curvature
     blocks = [block for block in matrix.connected_components() if len(block) > 1]
     determinants = [
@@ -130,16 +130,20 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
         or any(sign(d, likelihood) != 1 for d in determinants)
     ):
         if len(smooth) == 2 and determinants and ink(determinants[0]) < 25:
-            w.say("Their determinant is {}.", Math(w.hats(factor**2 * determinants[0])))
+            w.say("The determinant of their matrix is {}.", Math(w.hats(factor**2 * determinants[0])))
         _tell_numerical(smooth, w)
         return
     if blocks:
         pair = [smooth[k] for k in blocks[0]]
+        which = ("The block of {}", pair) if len(smooth) > 2 else ("{}The matrix of second derivatives", [])
         w.say(
-            "For {} the determinant is {}, which is positive.",
-            pair,
+            which[0] + " has the determinant {}, which is positive",
+            which[1],
             Math(w.hats(factor**2 * determinants[0])),
         )
+        if determinants[0].has(sp.polygamma):
+            w.say("because {}", Math(r"\psi'(z) > 1/z"))
+        w.punctuate(".")
         w.say(f"So the curvature is {definite} in every direction.")
     elif len(smooth) > 1:
         w.say(f"With no mixed term, the curvature is {definite} in every direction.")
@@ -158,4 +162,6 @@ def _tell_numerical(smooth: list[sp.Symbol], w: Writer) -> None:
     if w.solution.unique:
         w.say("That was confirmed numerically for these formulas, and they give the only such point.")
     else:
-        w.say("That is checked on the sample. Of several such points, the best is taken.")
+        w.say(
+            f"That is checked numerically, for the sample in hand. If there are several, the {'highest' if w.criterion.factor > 0 else 'lowest'} is taken."
+        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from symfit_ml.explaining.arithmetic import number
 from symfit_ml.explaining.blocks import Line, Math, Table
-from symfit_ml.explaining.writer import Writer, plural
+from symfit_ml.explaining.writer import Writer, all_fit, plural
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.formulas import evaluate
@@ -44,6 +44,9 @@ def _paths(advance: Callable[[Array], Array], goal: Array, errors: Array) -> Ite
 
 def _cell(value: float, error: float) -> Math:
     """Digits down to a thousandth of the error."""
+    decimals = 3 - int(np.floor(np.log10(error)))
+    if 0 <= decimals <= 7:
+        return Math(f"{round(value, decimals) + 0.0:.{decimals}f}")
     return Math(number(value, int(np.clip(np.log10(max(abs(value), error) / error) + 4, 4, 15))))
 
 
@@ -63,9 +66,13 @@ def _on_the_equation(step: Unsolved, errors: Array, w: Writer, fit: Fit) -> bool
     if path is None:
         return False
     g, name = w.tex(w.letter("g", "h", "G")), w.tex(a)
-    which = ("the equation for {}", a) if len(w.likelihood.params) > 1 else ("the {}", "equation")
-    less = ", less the right side" * (right != 0)
-    w.say(f"Let {{}} be the left side of {which[0]}{less}.", Math(f"{g}({name})"), which[1])
+    target = evaluate(right, fit.sample, fit.values)
+    formula = f"{g}({name}) = {w.tex(left)}" + f" {'+-'[target > 0]} {number(abs(target), 5)}" * bool(target)
+    if all_fit([formula]):
+        w.say("We need the root of")
+        w.show(formula)
+    else:
+        w.say("Let {} be the difference of the two sides of the equation for {}.", Math(f"{g}({name})"), a)
     w.say(
         "From a rough value, Newton's method replaces {} by {} at each step.", a, Math(f"{name} - {g}/{g}'")
     )
@@ -92,10 +99,10 @@ def _on_the_criterion(errors: Array, w: Writer, fit: Fit) -> None:
         w.say(f"The {w.criterion.extreme} is found numerically.")
         return
     w.say(
-        "Newton's method fits a parabola to {} from two derivatives, and steps to the vertex.",
+        "Newton's method replaces {} by the parabola of the same slope and curvature, and steps to its vertex.",
         w.name,
     )
-    w.say("From " + plural(errors, "a rough value", "rough values") + " it soon settles.")
+    w.say("From " + plural(errors, "a rough value", "rough values") + ", it soon settles.")
     heights = [height_of(point, w, fit) for point in path]
     rows: list[list[Line]] = [
         [str(k), *map(_cell, point, errors), Math(f"{heights[k]:.4f}")] for k, point in enumerate(path)

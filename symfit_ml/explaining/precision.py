@@ -5,12 +5,13 @@ import sympy as sp
 from symfit_ml.errors import ModelError
 from symfit_ml.explaining.blocks import Math
 from symfit_ml.explaining.curvature import pairs_of
+from symfit_ml.explaining.setting_up import LONG, is_whole
 from symfit_ml.explaining.writer import Writer, all_fit, chain, plural
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.vocabulary import Aggregate, Total
-from symfit_ml.symbolic.derivatives import derivative
-from symfit_ml.symbolic.expectation import expectation
-from symfit_ml.symbolic.forms import as_product, common_factor, ink
+from symfit_ml.symbolic.derivatives import derivative, term_derivative
+from symfit_ml.symbolic.expectation import expectation, unevaluated
+from symfit_ml.symbolic.forms import as_product, common_factor, gathered, ink
 from symfit_ml.symbolic.information import bound_matrix, information, kinked
 from symfit_ml.symbolic.sums import normal_form, statistics_of
 
@@ -28,11 +29,18 @@ def tell_information(w: Writer) -> None:
     try:
         matrix = information(likelihood) if len(parameters) <= MOST_SHOWN else None
     except ModelError as error:
-        partial = "It is an expectation over the data, but only the terms with parameters in them were given."
-        w.quote(str(error) if likelihood.complete else f"The information has no formula here. {partial}")
+        partial = (
+            "The expected information is an average over the distribution of the data, which this model "
+            "does not give in full. In its place we use the second derivatives at the estimate: "
+            "the observed information."
+        )
+        w.quote(str(error) if likelihood.complete else partial)
         return
-    _tell_definition(parameters, w)
-    if matrix is None or not _state_information(in_means(matrix, likelihood), w):
+    averaged = _tell_definition(parameters, w)
+    if w.has_no_estimate:
+        w.say("Here it has no inverse, because the parameters cannot all be estimated. So there is no bound.")
+        return
+    if matrix is None or not _state_information(in_means(matrix, likelihood), averaged, w):
         w.say("It is evaluated numerically, for the sample in hand.")
     elif (inverse := bound_of(likelihood)) is not None and _state_bound(inverse, w):
         return
@@ -42,7 +50,8 @@ def tell_information(w: Writer) -> None:
     )
 
 
-def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> None:
+def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> bool:
+    """What is averaged, and the averages where they are short. Returns whether nothing is left to average."""
     likelihood = w.likelihood
     if kinked(likelihood):
         w.say("At a kink there is no second derivative, so the information is the variance of the slope.")
@@ -54,14 +63,25 @@ def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> None:
             f"The information is {minus}the expectation of the "
             + plural(parameters, "second derivative.", "second derivatives.")
         )
+    if w.constraint != 0:
+        w.say("The constraint counts as one more measurement.")
+    if likelihood.expected_size is not None:
+        w.say(
+            "The size is random too, with {}.",
+            Math(f"{expected(w.size)} = {w.tex(likelihood.expected_size)}"),
+        )
     if kinked(likelihood) or len(parameters) > 3 or w.detail == "brief":
-        return
+        return True
     data = [v.symbol for v in likelihood.data]
     hessian = sp.Tuple(*(derivative(likelihood, *pair) for pair in pairs_of(parameters)))
     summands = [s.summand for s in statistics_of(hessian) if isinstance(s, Total) and s.has(*data)]
     if not summands:
-        w.say("No data are left in " + plural(parameters, "it", "them") + ", so there is nothing to average.")
-    elif len(summands) <= 4 and all(ink(summand) < 16 for summand in summands):
+        w.say(plural(parameters, "It does", "They do") + " not depend on the observations.")
+        return True
+    if w.criterion.factor == -2:
+        w.say("Each residual has the expectation zero, so the terms that hold one drop out.")
+        return True
+    if len(summands) <= 4 and all(ink(summand) < 16 for summand in summands):
         values = [expectation(summand, likelihood) for summand in sorted(summands, key=ink)]
         if None not in values and all(ink(value) < 20 for value in values):
             w.say("For one observation,")
@@ -71,6 +91,8 @@ def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> None:
                     for s, v in zip(sorted(summands, key=ink), values, strict=True)
                 )
             )
+            return True
+    return False
 
 
 def expected(tex: str) -> str:
@@ -78,7 +100,7 @@ def expected(tex: str) -> str:
     return rf"\mathbb{{E}}\left[{tex}\right]" if tall else rf"\mathbb{{E}}[{tex}]"
 
 
-def _state_information(matrix: sp.ImmutableMatrix, w: Writer) -> bool:
+def _state_information(matrix: sp.ImmutableMatrix, averaged: bool, w: Writer) -> bool:
     parameters = list(w.likelihood.parameters)
     if len(parameters) == 1:
         (a,) = parameters
@@ -86,7 +108,10 @@ def _state_information(matrix: sp.ImmutableMatrix, w: Writer) -> bool:
             middle = expected(rf"\left({w.derivative(a)}\right)^2")
         else:
             middle = {1: "-", -1: "", -2: r"\frac{1}{2} "}[w.criterion.factor] + expected(w.derivative(a, a))
-        forms = [[chain(rf"\mathcal{{I}}({w.tex(a)})", middle, w.tex(matrix[0, 0]))]]
+        sides, value = [rf"\mathcal{{I}}({w.tex(a)})", middle], w.tex(gathered(matrix[0, 0]))
+        forms = [[chain(*sides, value)]]
+        if not averaged and not matrix.has(sp.Integral, sp.Sum) and (integral := _as_integral(a, w)):
+            forms.insert(0, [chain(*sides, integral, value)])
     else:
         forms = [[rf"\mathcal{{I}} = {_matrix(matrix, w)}"], _entries(r"\mathcal{{I}}({}, {})", matrix, w)]
     statements = next((form for form in forms if all_fit(form, 1 + (len(parameters) == 1))), None)
@@ -96,11 +121,19 @@ def _state_information(matrix: sp.ImmutableMatrix, w: Writer) -> bool:
     if len(parameters) > 1 and statements is forms[0]:
         w.say("With rows and columns in the order {},", Math(", ".join(map(w.tex, parameters))))
     else:
-        w.say("So" if len(parameters) == 1 else "The entries that are not zero are")
+        w.say("The information is therefore" if len(parameters) == 1 else "The entries that are not zero are")
     w.state(*statements, about=[matrix])
     if matrix.has(sp.Integral, sp.Sum):
         w.say("No closed form was found for this, so it is evaluated numerically.")
     return True
+
+
+def _as_integral(a: sp.Symbol, w: Writer) -> str | None:
+    """The average over the density, where that is the whole of the information."""
+    likelihood = w.likelihood
+    if likelihood.covariates or likelihood.once != 0 or not is_whole(likelihood):
+        return None
+    return w.tex(likelihood.size * unevaluated(-term_derivative(likelihood, a, a), likelihood))
 
 
 def _matrix(matrix: sp.ImmutableMatrix, w: Writer) -> str:
@@ -122,7 +155,14 @@ def bound_of(likelihood: Likelihood) -> sp.ImmutableMatrix | None:
     """The inverse of the information, where that is short enough to be of use."""
     matrix = information(likelihood)
     widest = max(map(len, matrix.connected_components()))
-    if matrix.has(sp.Integral, sp.Sum) or (widest > 2 and matrix.has(Aggregate)):
+    tangled = widest > 2 or (
+        widest > 1 and any(s.has(*likelihood.parameters) for s in matrix.atoms(Aggregate))
+    )
+    if (
+        matrix.has(sp.Integral, sp.Sum)
+        or (tangled and matrix.has(Aggregate))
+        or (matrix.rows == 1 and ink(matrix[0]) > LONG)
+    ):
         return None
     try:
         return in_means(bound_matrix(likelihood), likelihood)
@@ -142,7 +182,8 @@ def in_means(matrix: sp.ImmutableMatrix, likelihood: Likelihood) -> sp.Immutable
 def _state_bound(inverse: sp.ImmutableMatrix, w: Writer) -> bool:
     parameters = list(w.likelihood.parameters)
     if len(parameters) == 1:
-        statements = [rf"\frac{{1}}{{\mathcal{{I}}({w.tex(parameters[0])})}} = {w.tex(inverse[0, 0])}"]
+        bound = as_product(inverse[0], w.likelihood) if inverse[0].is_Pow else inverse[0]
+        statements = [rf"\frac{{1}}{{\mathcal{{I}}({w.tex(parameters[0])})}} = {w.tex(bound)}"]
         words = "No unbiased estimator of {} can have a variance below"
     else:
         statements = [rf"\mathcal{{I}}^{{-1}} = {_matrix(inverse, w)}"]

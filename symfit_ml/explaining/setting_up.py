@@ -1,5 +1,7 @@
 """The opening of a worked solution: the model, and its likelihood."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,7 +29,7 @@ def is_least_squares(likelihood: Likelihood) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _is_whole(likelihood: Likelihood) -> bool:
+def is_whole(likelihood: Likelihood) -> bool:
     """Whether no constant factor was left out of the density."""
     normalised = likelihood.functions or likelihood.term.has(sp.Integral, sp.Sum)
     if not likelihood.complete or normalised or not is_tractable(likelihood.data):
@@ -37,7 +39,7 @@ def _is_whole(likelihood: Likelihood) -> bool:
     return bool(np.allclose(total, probes.values(likelihood.expected_size or sp.S.One), rtol=1e-6))
 
 
-def _introduce(variables: tuple[Variable, ...], one: str, many: str, w: Writer) -> None:
+def _introduce(variables: Sequence[Variable], one: str, many: str, w: Writer) -> None:
     ranges = [Math(range_latex(v)) for v in variables if v.integer or (v.low, v.high) != (-sp.oo, sp.oo)]
     if variables:
         w.say(
@@ -65,12 +67,12 @@ def tell_model(w: Writer, fit: Fit | None) -> None:
     else:
         _tell_density(w, fit is not None and fit.histogram is not None)
     _introduce(likelihood.params, "The parameter is {}", "The parameters are {}", w)
-    _introduce(likelihood.supplied, "The known constant is {}", "The known constants are {}", w)
-    if fit is not None and fit.fixed:
-        w.say(
-            "For this fit, {} " + plural(list(fit.fixed), "is", "are") + " held fixed.",
-            [likelihood.variables[name].symbol for name in fit.fixed],
-        )
+    fixed, known = sp.sift(
+        likelihood.supplied, lambda v: fit is not None and v.name in fit.fixed, binary=True
+    )
+    _introduce(known, "The known constant is {}", "The known constants are {}", w)
+    if fixed:
+        w.say("For this fit, {} " + plural(fixed, "is", "are") + " held fixed.", [v.symbol for v in fixed])
     if likelihood.covariates:
         covariates = [v.symbol for v in likelihood.covariates]
         w.say("Each observation comes with its own known {}.", covariates)
@@ -80,6 +82,9 @@ def tell_model(w: Writer, fit: Fit | None) -> None:
             plural(functions, "The density {} is", "The densities {} are") + " known and normalised.",
             functions,
         )
+    if w.constraint != 0:
+        w.say("Other knowledge enters as a constraint, which multiplies the likelihood by")
+        w.show(_exponential(w.constraint, w))
 
 
 def _tell_curve(w: Writer) -> None:
@@ -114,7 +119,7 @@ def _tell_density(w: Writer, binned: bool) -> None:
         w.say("There are {} independent observations {}, each with the " + kind, likelihood.size, row)
     name, formula = density(w)
     limited = [v for v in likelihood.data if v.integer or (v.low, v.high) != (-sp.oo, sp.oo)]
-    relation = "=" if _is_whole(likelihood) else r"\propto"
+    relation = "=" if is_whole(likelihood) else r"\propto"
     w.show(f"{name} {relation} {formula}", *map(_support, limited))
     if binned:
         w.say("Only a histogram of the observations is kept.")
@@ -138,46 +143,68 @@ def tell_likelihood(w: Writer, is_defined: bool) -> None:
     w.heading("The likelihood")
     name = w.product_name
     abbreviate(w, is_defined)
-    rest, held = loglik(likelihood).as_independent(*likelihood.parameters, as_Add=True)
+    rest, held = _opened(likelihood).as_independent(*likelihood.parameters, as_Add=True)
     product = rf"\prod_{{i=1}}^{{{w.size}}} {_exponential(likelihood.term, w)}"
     once = "" if likelihood.once == 0 else _exponential(likelihood.once, w) + " "
-    relation = "=" if _is_whole(likelihood) else r"\propto"
+    relation = "=" if is_whole(likelihood) else r"\propto"
     whole = f"{name} {relation} {once}{product}"
     if not (once or likelihood.term.has(*likelihood.columns)):
         whole += f" = {_exponential(sp.expand_mul(likelihood.size * likelihood.term), w)}"
     shown = all_fit([whole]) and w.detail != "brief"
-    extra = ", times a factor that counts once" if once else ""
+    extra = ", times the constraint" * (w.constraint != 0)
+    if likelihood.expected_size is not None:
+        w.say(
+            "The Poisson probability of {} scales each density to the mean, and leaves the factor {}.",
+            likelihood.size,
+            sp.exp(-likelihood.expected_size),
+        )
+        w.say("We leave out its constant {}.", Math(f"1/{w.size}!"))
     w.say(
         f"By independence, the likelihood is a product over the observations{extra}" + (":" if shown else ".")
     )
     if shown:
         w.state(whole)
     if likelihood.edge_parameters:
-        w.say("This holds while every observation lies in the support. Otherwise {} is zero.", Math(name))
+        w.say("If any observation lies outside the support, {} is zero instead.", Math(name))
     if is_least_squares(likelihood):
         _tell_chi_square(w, name)
         return
-    w.say(
-        ("Where it is not, its logarithm is" if likelihood.edge_parameters else "Its logarithm is a sum")
-        + (":" if w.criterion.factor > 0 else ". We minimise the negative of that:")
-    )
-    dropped = rest != 0 or not _is_whole(likelihood)
+    lead = "Where all lie inside, we" if likelihood.edge_parameters else "We"
+    w.say(lead + (" maximise its logarithm:" if w.criterion.factor > 0 else " minimise minus its logarithm:"))
+    dropped = rest != 0 or not is_whole(likelihood)
     left = rf"\ln {name}" if w.criterion.factor > 0 else chain(w.criterion.name, rf"-\ln {name}")
-    signed = sp.Add(*(w.criterion.factor * term for term in sp.Add.make_args(held)))
+    signed = w.scaled(held)
     steps = [w.tex(signed + CONST if dropped else signed)]
     if w.detail == "full" and likelihood.once == 0 and likelihood.complete:
         steps.insert(0, w.tex(likelihood.total(w.criterion.factor * likelihood.term)))
     w.state(chain(left, *steps))
-    if rest != 0 and likelihood.complete and _is_whole(likelihood) and ink(rest) < 2 * LONG:
-        constant = sp.Add(*(w.criterion.factor * term for term in sp.Add.make_args(rest)))
-        w.say("The constant, {}, holds no parameter and is set aside.", constant)
+    if rest != 0 and likelihood.complete and is_whole(likelihood) and ink(rest) < 2 * LONG:
+        w.say("The constant, {}, holds no parameter and is set aside.", w.scaled(rest))
     elif dropped:
         w.say("The constant holds no parameter and is set aside.")
 
 
+def _is_logarithms(expr: sp.Basic) -> bool:
+    return bool(expr.is_Add) and all(isinstance(term.as_coeff_Mul()[1], sp.log) for term in expr.args)
+
+
+def _one_logarithm(total: sp.Add) -> sp.Expr:
+    """So that k (ln a + ln t) becomes the power (a t)^k."""
+    return sp.log(exponential(total), evaluate=False)
+
+
+def _opened(likelihood: Likelihood) -> sp.Expr:
+    """ln L with k (ln a + ln t) multiplied out, so that the constant can be told from the rest."""
+    parts = []
+    for part in sp.Add.make_args(likelihood.term):
+        factor, bracket = part.as_independent(*likelihood.parameters, as_Add=False)
+        parts += [factor * log for log in bracket.args] if _is_logarithms(bracket) else [part]
+    return loglik(replace(likelihood, term=sp.Add(*parts)))
+
+
 def _exponential(logarithm: sp.Expr, w: Writer, rows: bool = True) -> str:
     """A density as it is usually printed: a fraction, and after it any tall exponential."""
-    product = exponential(logarithm)
+    product = exponential(logarithm.replace(_is_logarithms, _one_logarithm))
     if not product.is_Add:
         return _product(product, w, rows)
     tex = w.tex(

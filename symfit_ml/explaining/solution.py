@@ -11,10 +11,11 @@ from symfit_ml.explaining.bias import tell_bias
 from symfit_ml.explaining.blocks import Code, Figure, Math, Paragraph, Span, Strong
 from symfit_ml.explaining.curvature import tell_maximum
 from symfit_ml.explaining.document import Document
+from symfit_ml.explaining.estimates import tell_estimates, tell_sample
 from symfit_ml.explaining.narration import tell_estimators
 from symfit_ml.explaining.precision import tell_information
 from symfit_ml.explaining.reproduction import fit_code, model_code
-from symfit_ml.explaining.results import tell_errors, tell_estimates, tell_sample
+from symfit_ml.explaining.results import tell_errors
 from symfit_ml.explaining.setting_up import is_least_squares, tell_likelihood, tell_model
 from symfit_ml.explaining.writer import Criterion, Writer
 from symfit_ml.fitting.fit import Fit
@@ -165,8 +166,8 @@ def _tell_figures(w: Writer, fit: Fit, reproducible: bool) -> None:
     parameters = w.likelihood.parameters
     if fit.peak.covariance.any():
         for a in parameters if w.detail == "full" else parameters[:1]:
-            others = ", with the other parameters refitted" * (len(parameters) > 1)
-            caption: list[Span] = ["The change in ", w.name, " with ", Math(w.tex(a)), f"{others}."]
+            ending = f"{w.refitted}. The shaded part is the interval."
+            caption: list[Span] = ["The change in ", w.name, " with ", Math(w.tex(a)), ending]
             add("profile", caption, name=a.name, negative=w.criterion.factor == -1)
 
 

@@ -14,9 +14,12 @@ from symfit_ml.likelihood.drafting import unused_name
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.printing import latex
 from symfit_ml.notation.vocabulary import Hat, Mean
+from symfit_ml.symbolic.derivatives import derivative, summed, term_derivative
 from symfit_ml.symbolic.forms import as_totals, gathered, ink
 from symfit_ml.symbolic.solution import Solution
 from symfit_ml.symbolic.solving import solve
+from symfit_ml.symbolic.steps import Unsolved
+from symfit_ml.symbolic.tidying import tidy
 
 _GLOSSARY = {
     r"\\psi\b(?!')": (r"\psi", " is the digamma function, the derivative of ", r"\ln\Gamma", "."),
@@ -25,6 +28,9 @@ _GLOSSARY = {
     r"\\gamma_\{\\mathrm\{E\}\}": (r"\gamma_{\mathrm{E}}", " is Euler's constant, ", "0.5772", "."),
     r"\{atan2\}": (r"\operatorname{atan2}(v, u)", " is the direction of the vector ", "(u, v)", "."),
 }
+
+_NO_WORD = r"(?=[.,:;]| [=<>≤≥]| (?:is|lies|at|and|has|from)\b)"
+"""What can follow a name, but not the article or the pronoun of the same spelling."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,37 @@ class Writer:
     def solution(self) -> Solution:
         return solve(self.likelihood)
 
+    @cached_property
+    def smooth(self) -> list[sp.Symbol]:
+        """The parameters in which the slope vanishes at the estimate."""
+        unsolved = (step for step in self.solution.steps if isinstance(step, Unsolved))
+        rough = {step.parameter.name for step in unsolved if step.obstacle in ("support", "kink")}
+        return [a for a in self.likelihood.parameters if a.name not in {*rough, *self.solution.edges}]
+
+    @property
+    def has_no_estimate(self) -> bool:
+        """Whether no sample can fix some parameter."""
+        return any(isinstance(s, Unsolved) and s.obstacle == "flat" for s in self.solution.steps)
+
+    def slope(self, *by: sp.Symbol) -> sp.Expr:
+        """A derivative of the criterion."""
+        return self.scaled(_compact(self.likelihood, *by))
+
+    def scaled(self, part: sp.Expr) -> sp.Expr:
+        """A part of ln L as a part of the criterion."""
+        return sp.Add(*(self.criterion.factor * term for term in sp.Add.make_args(part)))
+
+    @property
+    def constraint(self) -> sp.Expr:
+        """The terms of ln L that count once, other than that of an extended likelihood."""
+        once = self.likelihood.once + (self.likelihood.expected_size or 0)
+        return once if once.has(*self.likelihood.parameters) else sp.S.Zero
+
+    @property
+    def refitted(self) -> str:
+        others = self.likelihood.params[1:]
+        return f", with the other {plural(others, 'parameter', 'parameters')} refitted" if others else ""
+
     @property
     def name(self) -> Math:
         return Math(self.criterion.name)
@@ -100,7 +137,7 @@ class Writer:
         return self.tex(gathered(expr.xreplace({a: Hat(a) for a in self.likelihood.parameters})))
 
     def derivative(self, *by: sp.Symbol, of: str | None = None) -> str:
-        d = r"\partial" if len(self.likelihood.params) > 1 else "d"
+        d = r"\partial" if len(self.likelihood.params) > 1 or by[0].name == "d" else "d"
         names = [self.tex(a) for a in by]
         power = "^2" * (len(by) - 1)
         squared = f"{{{names[0]}}}" if "^" in names[0] else names[0]
@@ -121,12 +158,12 @@ class Writer:
         self.blocks.append(Paragraph([piece for piece in pieces if piece != ""]))
 
     def quote(self, words: str) -> None:
-        """Add a sentence of plain text, with its names typeset. A lone letter may be a word."""
-        formulas = {
-            name: self.tex(v.symbol, False) for name, v in self.likelihood.variables.items() if name[1:]
-        }
+        """Add a sentence of plain text, with its names typeset."""
+        formulas = {name: self.tex(v.symbol, False) for name, v in self.likelihood.variables.items()}
         formulas |= {"ln L": rf"\ln {self.product_name}", "chi^2": r"\chi^2"}
-        pieces = re.split(rf"\b({'|'.join(map(re.escape, formulas))})\b", words)
+        names = (re.escape(name) + _NO_WORD * (name in ("a", "A", "I")) for name in formulas)
+        words = words.replace("<=", "≤").replace(">=", "≥")
+        pieces = re.split(rf"(?<![\w'.])({'|'.join(names)})(?![\w-])", words)
         self.say("{}" * len(pieces), *(Math(formulas[p]) if k % 2 else p for k, p in enumerate(pieces)))
 
     def paragraph(self) -> None:
@@ -183,6 +220,15 @@ class Writer:
 
     def as_sum(self, mean: Mean) -> str:
         return self.tex(as_totals(mean, self.likelihood))
+
+
+def _compact(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
+    """A second derivative in one sum, where parameters stay inside the sums anyway and that is much shorter."""
+    plain, term = derivative(likelihood, *by), term_derivative(likelihood, *by)
+    if len(by) < 2 or likelihood.once != 0 or not 20 < ink(term) < 60 or term.has(sp.Integral, sp.Sum):
+        return plain
+    joined = summed(tidy(term), likelihood)
+    return joined if ink(joined) < 0.6 * ink(plain) else plain
 
 
 def _abbreviated(expr: Any, letters: dict[sp.Expr, sp.Symbol]) -> Any:

@@ -6,10 +6,10 @@ import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood, Variable
 from symfit_ml.symbolic.confirming import objection_to
-from symfit_ml.symbolic.forms import multiplied_out, tidy
+from symfit_ml.symbolic.forms import as_product, multiplied_out, tidy
 from symfit_ml.symbolic.roots import Candidate
 from symfit_ml.symbolic.signs import length, sign
-from symfit_ml.symbolic.steps import Discarded, Objection, Obstacle
+from symfit_ml.symbolic.steps import Discarded, Objection, Obstacle, Root, Step
 from symfit_ml.symbolic.sums import masked
 
 LONGEST = 60
@@ -56,7 +56,7 @@ def _proved_outside(root: sp.Expr, variable: Variable, likelihood: Likelihood) -
 
 
 def conditions_for(
-    variable: Variable, formulas: Mapping[sp.Symbol, sp.Expr], likelihood: Likelihood
+    variable: Variable, formulas: Mapping[sp.Symbol, sp.Expr], steps: Sequence[Step], likelihood: Likelihood
 ) -> list[sp.Rel]:
     """What a sample must satisfy for an estimate to be real and in range, beyond not being degenerate."""
     formula = formulas[variable.symbol]
@@ -68,6 +68,11 @@ def conditions_for(
         g for f in plain.atoms(sp.asin, sp.acos, sp.atanh, sp.erfinv) for g in (1 - f.args[0], 1 + f.args[0])
     ]
     gaps = sorted((gap.xreplace(back) for gap in gaps), key=sp.default_sort_key)
+    # Squaring sqrt(a) = value hides that the value must be positive.
+    first = (
+        s.isolated for s in steps if isinstance(s, Root) and s.parameter == variable.symbol and s.isolated
+    )
+    gaps += [value for kernel, value in first if kernel.is_Pow and (1 / kernel.exp).is_even]
     angles = formula.atoms(sp.atan2, sp.asin, sp.acos)
     for end, side in ((variable.low, 1), (variable.high, -1)):
         if not end.is_infinite and not (
@@ -93,7 +98,9 @@ def _angle_within(gap: sp.Expr, angle: sp.Expr, likelihood: Likelihood) -> bool:
 def _positive(gap: sp.Expr, likelihood: Likelihood) -> sp.Rel | None:
     """gap > 0, without the factors of known sign, and with no minus sign on either side."""
     if length(gap, LONGEST) < LONGEST:
-        factors = [(f, sign(f, likelihood)) for f in sp.Mul.make_args(sp.factor_terms(tidy(gap, likelihood)))]
+        factors = [
+            (f, sign(f, likelihood)) for f in sp.Mul.make_args(as_product(tidy(gap, likelihood), likelihood))
+        ]
         unknown = (f.base if f.is_Pow and f.exp.is_odd else f for f, own in factors if not own)
         gap = sp.Mul(*(own for _, own in factors if own)) * sp.Mul(*unknown)
         if gap.is_number:

@@ -19,6 +19,8 @@ def summed(term: sp.Expr, likelihood: Likelihood) -> sp.Expr:
         summand = sp.Mul(*inside)
         factors[summand] = factors.get(summand, 0) + sp.Mul(*outside)
     steady = sp.Add.make_args(factors.pop(sp.S.One, sp.S.Zero))
+    opened = sp.Add.make_args(sp.Add(*(sp.expand_mul(piece, deep=False) for piece in steady)))
+    steady = min(steady, opened, key=len)  # (k - 1)/a + 1/a is k/a.
     sums = (
         sp.Mul(*_factors(factor, brackets), likelihood.total(summand)) for summand, factor in factors.items()
     )
@@ -38,8 +40,8 @@ def _factors(product: sp.Expr, brackets: set[sp.Expr]) -> list[sp.Expr]:
             found.append(factor)
             continue
         if base in brackets or power < 0:
-            whole = all(term.as_coeff_Mul()[0].is_Integer for term in base.args)
-            pieces = base.primitive() if whole else (base,)
+            alike = len({term.as_coeff_Mul()[0].is_Integer for term in base.args}) == 1  # 1 + x/2 stays.
+            pieces = base.primitive() if alike else (base,)
         else:
             pieces = sp.Mul.make_args(sp.factor_terms(base, clear=False))
         for piece in pieces:

@@ -17,7 +17,16 @@ from symfit_ml.symbolic.centring import centred
 from symfit_ml.symbolic.choosing import choose
 from symfit_ml.symbolic.derivatives import derivative, term_derivative
 from symfit_ml.symbolic.edges import has_kink
-from symfit_ml.symbolic.forms import LONGEST, ink, is_brief, multiplied_out, shortest, tidy, with_totals
+from symfit_ml.symbolic.forms import (
+    LONGEST,
+    as_totals,
+    ink,
+    is_brief,
+    multiplied_out,
+    shortest,
+    tidy,
+    with_totals,
+)
 from symfit_ml.symbolic.linear import normal_equations, solutions
 from symfit_ml.symbolic.roots import Roots, factored, roots
 from symfit_ml.symbolic.signs import length, sign
@@ -255,9 +264,18 @@ def _cleared(equation: sp.Expr, unknown: sp.Symbol, likelihood: Likelihood) -> s
     """What must vanish, without the factors that cannot."""
     plain, back = masked(equation)
     plain = sp.expand_log(plain)
+    if len(back) == 1 and not sp.Tuple(*back.values()).has(unknown):
+        ((name, statistic),) = back.items()
+        if not (slope := plain.diff(name)).has(name):
+            # The textbook's form: a function of the parameter equals the statistic.
+            value = -plain.xreplace({name: sp.S.Zero}) / slope
+            return shortest(tidy(value, likelihood), value) - statistic
     product = factored(plain).xreplace(back)
     above = (f for f in sp.Mul.make_args(product) if not f.as_base_exp()[1].is_negative)
     kept = [f for f in above if not sign(f, likelihood)]
     terms = sp.Add.make_args(sp.expand(plain, power_exp=False, power_base=False).xreplace(back))
     scaled = (sp.Add(*(term * unknown**k for term in terms)) for k in range(3 if unknown.is_nonzero else 1))
-    return shortest(*scaled, multiplied_out(product), *([sp.Mul(*kept)] if kept else []))
+    best = shortest(*scaled, multiplied_out(product), *([sp.Mul(*kept)] if kept else []))
+    # Where every term is a product of two means, their factors 1/N cancel.
+    totals = sp.Add(*(likelihood.size**2 * term for term in sp.Add.make_args(as_totals(best, likelihood))))
+    return best if masked(totals)[0].has(likelihood.size) else totals

@@ -124,8 +124,18 @@ def _as_spread(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
 
 def gathered(expr: sp.Expr) -> sp.Expr:
     """For printing only: undo SymPy's habit of splitting sqrt(m/2), and of multiplying out (a + b)/2."""
-    if isinstance(expr, Aggregate) or not (expr.is_Add or expr.is_Mul):
+    return _gathered_inside(_gathered(expr) if expr.is_Add or expr.is_Mul else expr)
+
+
+def _gathered_inside(expr: sp.Expr) -> sp.Expr:
+    if not (expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.log | sp.atan)):
         return expr
+    factors = expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
+    args = tuple(map(_gathered_inside if factors else gathered, expr.args))
+    return expr if args == expr.args else expr.func(*args, evaluate=False)
+
+
+def _gathered(expr: sp.Expr) -> sp.Expr:
     if expr.is_Add:
         below = {term.as_coeff_Mul()[0].q if term.as_coeff_Mul()[0].is_Rational else 1 for term in expr.args}
         if len(below) > 1 or 1 in below or any(sp.denom(term.as_coeff_Mul()[1]) != 1 for term in expr.args):

@@ -126,7 +126,8 @@ def _of_factor(factor: sp.Expr, unknown: sp.Symbol, middle: sp.Expr) -> list[Can
     if a == 0:
         values = [-c / b]
     else:
-        root = sp.sqrt(min(factored(b**2 - 4 * a * c), b**2 - 4 * a * c, key=sp.count_ops))
+        square = b**2 + sp.factor_terms(-4 * a * c)
+        root = sp.sqrt(min(factored(square), square, key=sp.count_ops))
         values = [(root - b) / (2 * a), (-root - b) / (2 * a)]
     kernel, candidates = back[kernels[0]] ** step, []
     for value in values:
@@ -140,9 +141,14 @@ def _of_factor(factor: sp.Expr, unknown: sp.Symbol, middle: sp.Expr) -> list[Can
 def _of_angle(
     polynomial: sp.Poly, back: dict[sp.Dummy, sp.Expr], unknown: sp.Symbol, middle: sp.Expr
 ) -> list[Candidate] | Obstacle:
-    """The roots of A sin(u) + B cos(u), or of a polynomial in cos(u) and sin(u)^2."""
+    """The roots of A sin(u) + B cos(u), of its hyperbolic twin, or of a polynomial in cos(u) and sin(u)^2."""
     named = {back[name].func: name for name in polynomial.gens}
     angles = {back[name].args for name in polynomial.gens}
+    if set(named) == {sp.sinh, sp.cosh} and len(angles) == 1:
+        tangent = {named[sp.sinh]: sp.tanh(*angles.pop()), named[sp.cosh]: sp.S.One}
+        same_degree = polynomial.is_homogeneous
+        ratio = roots(polynomial.as_expr().xreplace(back | tangent), unknown) if same_degree else None
+        return list(ratio.candidates) if isinstance(ratio, Roots) else "transcendental"
     if set(named) != {sp.sin, sp.cos} or len(angles) > 1:
         return "transcendental"
     ((angle,),), sine, cosine = angles, named[sp.sin], named[sp.cos]

@@ -106,6 +106,14 @@ def _proofs(total: sp.Add, likelihood: Likelihood, depth: int) -> Iterator[int |
     if len(total.args) == 2:
         one, other = total.args
         yield _by_schwarz(one, other, likelihood) or _by_schwarz(other, one, likelihood)
+        if one.is_Number and (power := -other / one).is_Pow and not power.exp.is_integer:
+            yield _of_product((one, power.exp, 1 - power.base), likelihood, depth)  # 1 - b^e, for b > 0
+    for trigamma in (f for f in plain.atoms(sp.polygamma) if f.args[0] == 1 and f.args[1].is_positive):
+        # The trigamma function of z exceeds 1/z.
+        slope = plain.xreplace({trigamma: (name := sp.Dummy())}).diff(name)
+        if not slope.has(name) and (side := sign(slope.xreplace(names), likelihood, depth)):
+            least = sign(sp.expand_mul(total.xreplace({trigamma: 1 / trigamma.args[1]})), likelihood, depth)
+            yield side if least in (0, side) else None
     in_one_row = not loose_symbols(total).isdisjoint(likelihood.columns)
     if means and not in_one_row and all(_linear(term, set(means)) for term in plain.args):
         rows = {name: s.summand * sp.Mul(*s.args[2:]) for name, s in means.items()}

@@ -103,8 +103,9 @@ class Solution:
         return expr.xreplace(hats | {a: f for a, f in brief.items() if a not in unknown})
 
     def sides(self, step: Unsolved) -> tuple[sp.Expr, sp.Expr]:
-        """The equation that is left to numerics, with the terms that hold no parameter on the right."""
-        rest, held = step.equation.as_independent(*self.likelihood.parameters, as_Add=True)
+        """The equation that is left to numerics, with the terms that hold no unknown on the right."""
+        unknowns = (s.parameter for s in self.steps if isinstance(s, Unsolved))
+        rest, held = step.equation.as_independent(*unknowns, as_Add=True)
         terms = sp.Add.make_args(held) + (sp.Add.make_args(-rest) if rest != 0 else ())
         minus = sum(bool(term.could_extract_minus_sign()) for term in terms)
         turn = -1 if 2 * minus > len(terms) else 1

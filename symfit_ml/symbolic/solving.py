@@ -88,7 +88,7 @@ def _concluded(progress: Progress, unsolved: tuple[Unsolved, ...]) -> Solution:
         return _concluded(start, _as_they_stand(start, "no root"))
     twins = any(d.objection == "twin" for s in progress.steps if isinstance(s, Root) for d in s.discarded)
     explicit, shown = pending | dict(progress.explicit), {**progress.shown, **progress.pending}
-    conditions = within_budget(partial(_conditions, shown, likelihood), BUDGET)
+    conditions = within_budget(partial(_conditions, shown, progress), BUDGET)
     return Solution(
         estimators={a.name: explicit[a] for a in likelihood.parameters if a in explicit},
         equations=tuple(sp.Eq(step.equation.xreplace(explicit), 0, evaluate=False) for step in unsolved),
@@ -103,6 +103,7 @@ def _concluded(progress: Progress, unsolved: tuple[Unsolved, ...]) -> Solution:
     )
 
 
-def _conditions(shown: dict[sp.Symbol, sp.Expr], likelihood: Likelihood) -> tuple[sp.Rel, ...]:
-    found = (c for a in shown for c in conditions_for(likelihood.variables[a.name], shown, likelihood))
+def _conditions(shown: dict[sp.Symbol, sp.Expr], progress: Progress) -> tuple[sp.Rel, ...]:
+    likelihood, steps = progress.likelihood, progress.steps
+    found = (c for a in shown for c in conditions_for(likelihood.variables[a.name], shown, steps, likelihood))
     return tuple(dict.fromkeys(found))

@@ -144,10 +144,16 @@ def _factored(expr: sp.Expr) -> sp.Expr:
         ratio = FracField(sorted(plain.free_symbols, key=sp.default_sort_key), sp.QQ).from_expr(plain)
     except ZeroDivisionError:
         return sp.zoo
+    # exp(5 u) - 1 stays whole: it is no polynomial in exp(u) to a reader.
+    steps, sides = ratio.numer.deflate(ratio.denom)
+    whole = [step if s in back else 1 for s, step in zip(ratio.field.symbols, steps, strict=True)]
     factors = []
-    for polynomial, side in ((ratio.numer, 1), (ratio.denom, -1)):
-        number, pairs = polynomial.factor_list()
-        factors += [sp.QQ.to_sympy(number) ** side, *(base.as_expr() ** (side * k) for base, k in pairs)]
+    for polynomial, side in zip(sides, (1, -1), strict=True):
+        number, pairs = polynomial.inflate([s // k for s, k in zip(steps, whole, strict=True)]).factor_list()
+        factors += [
+            sp.QQ.to_sympy(number) ** side,
+            *(b.inflate(whole).as_expr() ** (side * k) for b, k in pairs),
+        ]
     return _with_joined_powers(_without_difference_of_squares(sp.Mul(*factors)).xreplace(back))
 
 

@@ -3,7 +3,7 @@
 #set text(font: "New Computer Modern", size: 11pt)
 #set par(justify: true)
 #set smartquote(enabled: false)
-#set table(stroke: none, inset: (x: 7pt, y: 5pt))
+#set table(stroke: none, inset: (x: 7pt, y: 5.5pt))
 #show heading: set text(size: 12pt)
 #show heading: set block(above: 1.6em, below: 0.9em)
 #show heading.where(level: 1): it => align(center, text(size: 18pt, weight: "regular", hyphenate: false, it))
@@ -13,6 +13,7 @@
   it
 })
 #set math.mat(row-gap: 0.6em, column-gap: 1em)
+#show math.mat: it => { show math.frac: math.display; it }
 
 // A sentence stays with the formula or table that it leads to, and a plot with its caption.
 #let lead(body) = block(sticky: true, width: 100%, body)
