@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -23,24 +23,36 @@ _LADDER = 3.7 ** np.arange(-32, 33)
 _ROWS = 512
 _GAMMAS = (sp.gamma, sp.loggamma, sp.beta, sp.binomial)
 
-Bridge = tuple[int, float, float]
-"""A parameter's position, its singular value, and the distance from it within which the cubic is used."""
+
+class Bridge(NamedTuple):
+    """Parameter `j` is singular at `root`, or where it equals its `twin`; the cubic serves within `width`."""
+
+    j: int
+    root: float = 0.0
+    twin: int | None = None
+    width: float = 0.0
+
+    def middle(self, points: Array) -> Any:
+        return self.root if self.twin is None else points[..., self.twin]
 
 
 @lru_cache(maxsize=256)
-def singular_points(likelihood: Likelihood) -> tuple[tuple[int, float], ...]:
-    """The parameters, with their values, at which the formula looks like 0/0, 1^inf or inf/inf."""
-    whole = sp.Tuple(likelihood.term, likelihood.once)
+def singular_points(likelihood: Likelihood) -> tuple[Bridge, ...]:
+    """Where the formula looks like 0/0, 1^inf or inf/inf."""
+    whole, parameters = sp.Tuple(likelihood.term, likelihood.once), likelihood.parameters
     divisors = {power.base for power in whole.atoms(sp.Pow) if power.exp.is_negative}
-    brackets = divisors | {log.args[0] for log in whole.atoms(sp.log)}
+    brackets = sorted(divisors | {log.args[0] for log in whole.atoms(sp.log)}, key=sp.default_sort_key)
     parts = whole.atoms(sp.Add, sp.Function, sp.Pow)
     found = []
-    for j, parameter in enumerate(likelihood.parameters):
-        linear = {b for b in brackets if b.free_symbols == {parameter} and b.diff(parameter).is_number}
-        roots = {-b.subs(parameter, 0) / b.diff(parameter): b for b in sorted(linear, key=str)}
+    for j, parameter in enumerate(parameters):
+        own = [b for b in brackets if b.free_symbols == {parameter}]
+        roots = {-b.subs(parameter, 0) / b.diff(parameter): b for b in own if b.diff(parameter).is_number}
         for root, bracket in (roots | {sp.S.Zero: parameter}).items():
-            if any(_is_indeterminate(part, parameter, root, bracket) for part in parts - linear):
-                found.append((j, float(root)))
+            if any(_is_indeterminate(part, parameter, root, bracket) for part in parts):
+                found.append(Bridge(j, float(root)))
+        for k, twin in enumerate(parameters[:j]):
+            if any(b.free_symbols == {parameter, twin} and b.subs(parameter, twin) == 0 for b in brackets):
+                found.append(Bridge(j, twin=k))
     return tuple(found)
 
 
@@ -48,12 +60,14 @@ def _is_indeterminate(part: sp.Expr, parameter: sp.Symbol, root: sp.Expr, bracke
     def diverges(expr: sp.Basic) -> bool:
         return any(power.base == bracket and power.exp.is_negative for power in expr.atoms(sp.Pow))
 
+    if parameter not in part.free_symbols or part.has(sp.Integral, sp.Sum, sp.Piecewise):
+        return False
     if part.is_Pow:
         return not part.exp.is_Number and diverges(part.exp) and part.base.xreplace({parameter: root}) == 1
-    if not part.has(parameter) or part.has(sp.Integral, sp.Sum, sp.Piecewise):
-        return False
     if diverges(part):
         return isinstance(part, _GAMMAS)
+    if isinstance(part, (sp.besseli, sp.besselj, sp.lowergamma)):
+        return bool(part.args[0] != 0 and part.args[1].xreplace({parameter: root}) == 0)
     return not part.is_polynomial(parameter) and part.xreplace({parameter: root}) == 0
 
 
@@ -89,21 +103,22 @@ class Bridged(Objective):
             small = self.take(np.zeros(1, np.intp)).coarse(_ROWS)
             assert isinstance(small, Bridged)
             some = np.atleast_2d(points)[:256]
-            spans = [(j, root, small._width(some, j, root)) for j, root in singular]
-            if any(np.isnan(width) for *_, width in spans):
+            bridges = [bridge._replace(width=small._width(some, bridge)) for bridge in singular]
+            if any(np.isnan(bridge.width) for bridge in bridges):
                 return ()
-            self._bridges = [span for span in spans if span[2] > 0]
+            self._bridges = [bridge for bridge in bridges if bridge.width > 0]
         return self._bridges
 
     @np.errstate(all="ignore")
-    def _width(self, points: Array, j: int, root: float) -> float:
+    def _width(self, points: Array, bridge: Bridge) -> float:
         """The distance at which rounding gives way to the true curvature: 0 at a pole, nan if unknown."""
-        low, high = self.box.low[j], self.box.high[j]
+        j, anchor = bridge.j, points[np.argmax(self.direct_value(points))]
+        low, root, high = self.box.low[j], bridge.middle(anchor), self.box.high[j]
         side, room = (1, high - root) if root < high else (-1, root - low)
-        distances = _LADDER[room / _NODES[-1] > _LADDER]
+        distances = _LADDER[(room / _NODES[-1] > _LADDER) & (1e-12 * abs(root) < _LADDER)]
         if not (low <= root <= high and len(distances)):
             return 0.0
-        rungs = np.tile(points[np.argmax(self.direct_value(points))], (len(distances), 1))
+        rungs = np.tile(anchor, (len(distances), 1))
         rungs[:, j] = root + side * distances
         values, _, hessians, noise = self.direct_derivatives(rungs)
         change = np.abs(np.diff(hessians[:, j, j]))
@@ -114,8 +129,9 @@ class Bridged(Objective):
             return 0.0 if np.isfinite(values).any() else np.nan
         k = 2 + int(np.argmax(runs))
         # ln L itself keeps its digits nearer in, and shows whether the cubic missed a true pole.
-        (cubic,) = _continued(lambda at: [self.direct_value(at)], [(j, root, distances[k])], rungs[k - 2])
-        return float(distances[k]) if abs(cubic - values[k - 2]) < 1e-3 + 3 * noise[k - 2] else 0.0
+        bridge = bridge._replace(width=float(distances[k]))
+        (cubic,) = _continued(lambda at: [self.direct_value(at)], [bridge], rungs[k - 2])
+        return bridge.width if abs(cubic - values[k - 2]) < 1e-3 + 3 * noise[k - 2] else 0.0
 
 
 @np.errstate(all="ignore")
@@ -125,7 +141,8 @@ def _continued(
     """Each result of `function`, by Lagrange's formula for the points that lie on a bridge."""
     if not bridges:
         return function(points)
-    (j, root, width), *others = bridges
+    bridge, *others = bridges
+    j, root, width = bridge.j, bridge.middle(points), bridge.width
     offset = (points[..., j] - root) / width
     if not (near := np.abs(offset) < 1).any():
         return _continued(function, others, points)

@@ -155,50 +155,51 @@ class LogErfGap(sp.Function):
         return sp.sign(this - other) * 2 / sp.sqrt(sp.pi) * sp.exp(-(this**2) - self)
 
 
-class ScaledBesselI(sp.Function):
-    """Of (nu, z, n): the nth derivative of exp(-|z|) I_nu(z)."""
+def _scaled_bessel(plain: Callable[[Any], Any], growth: int, order: Any, z: Any, n: int) -> Any:
+    """The nth derivative of a Bessel function whose factor exp(growth |z|) has been taken out."""
+    neighbours = [plain(order + k) for k in range(-n, n + 1)]
+    for _ in range(n):
+        triples = zip(neighbours, neighbours[1:], neighbours[2:], strict=False)
+        neighbours = [growth * ((below + above) / 2 - np.sign(z) * own) for below, own, above in triples]
+    if not np.any(far := z > 1e3 * (1 + order * order)):
+        return neighbours[0]
+    # The recurrence cancels far out, where Hankel's series can be differentiated term by term.
+    total, term = 0.0, 1 / np.sqrt(2 * np.pi**growth * np.abs(z))
+    for k in range(6):
+        total = total + term * math.prod(-(k + m + 0.5) for m in range(n))
+        term = term * growth * ((2 * k + 1) ** 2 - 4 * order * order) / (8 * (k + 1) * z)
+    return np.where(far, total / np.power(z, n), neighbours[0])
+
+
+class _ScaledBessel(sp.Function):
+    """Of (nu, z, n), where n counts the derivatives in z."""
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        order, z, n = self.args
+        return self.func(order, z, n + 1) if argindex == 2 else super().fdiff(argindex)
+
+
+class ScaledBesselI(_ScaledBessel):
+    """exp(-|z|) I_nu(z)."""
 
     @staticmethod
     def numeric(order: Any, z: Any, n: float) -> Any:
-        special, n = scipy_special(), int(n)
+        special = scipy_special()
 
         def plain(order: Any) -> Any:
             if np.ndim(order) == 0 and abs(order) in (0, 1):
                 return special.i1e(z) if order else special.i0e(z)
             return special.ive(order, z)
 
-        neighbours = [plain(order + k) for k in range(-n, n + 1)]
-        for _ in range(n):
-            triples = zip(neighbours, neighbours[1:], neighbours[2:], strict=False)
-            neighbours = [(below + above) / 2 - np.sign(z) * middle for below, middle, above in triples]
-        if not np.any(far := z > 1e3 * (1 + order * order)):
-            return neighbours[0]
-        # The recurrence cancels far out, where Hankel's series can be differentiated term by term.
-        total, term = 0.0, 1 / np.sqrt(2 * np.pi * np.abs(z))
-        for k in range(6):
-            total = total + term * math.prod(-(k + m + 0.5) for m in range(n))
-            term = term * ((2 * k + 1) ** 2 - 4 * order * order) / (8 * (k + 1) * z)
-        return np.where(far, total / z**n, neighbours[0])
-
-    def fdiff(self, argindex: int = 2) -> sp.Expr:
-        order, z, n = self.args
-        if argindex == 1:
-            return super().fdiff(argindex)
-        return self.func(order, z, n + 1)
+        return _scaled_bessel(plain, 1, order, z, int(n))
 
 
-class ScaledBesselK(sp.Function):
+class ScaledBesselK(_ScaledBessel):
     """exp(z) K_nu(z)."""
 
     @staticmethod
-    def numeric(order: Any, z: Any) -> Any:
-        return scipy_special().kve(order, z)
-
-    def fdiff(self, argindex: int = 2) -> sp.Expr:
-        order, z = self.args
-        if argindex == 1:
-            return super().fdiff(argindex)
-        return self - (self.func(order - 1, z) + self.func(order + 1, z)) / 2
+    def numeric(order: Any, z: Any, n: float) -> Any:
+        return _scaled_bessel(lambda order: scipy_special().kve(order, z), -1, order, z, int(n))
 
 
 def _log_gamma(z: Any) -> Any:

@@ -128,7 +128,7 @@ def _scaled(expr: sp.Expr, exposed: bool) -> Scaled:
         case sp.besseli():
             return special.ScaledBesselI(*map(stable, args), 0), sp.Abs(stable(args[1]))
         case sp.besselk():
-            return special.ScaledBesselK(*map(stable, args)), -stable(args[1])
+            return special.ScaledBesselK(*map(stable, args), 0), -stable(args[1])
         case sp.erfc():
             return ONE, special.LogErfc(stable(args[0]))
         case sp.cosh() | sp.sinh() if exposed:

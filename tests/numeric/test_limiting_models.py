@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import optimize, stats
 
 import symfit_ml as sf
+from symfit_ml.numeric.compiling import compile_derivatives
 
 COUNTS = "integer x >= 0"
 NEGATIVE_BINOMIAL = sf.Model(
@@ -91,3 +93,21 @@ def test_rounding_that_hides_the_likelihood_is_named():
         gamma.fit(np.random.default_rng(0).normal(1, 1e-6, 50))
     with pytest.raises(sf.ModelError, match="rounding"):
         sf.Model("x*log(m) - m", COUNTS).fit([1e14, 1e14 + 1e7]).interval("m")
+
+
+def test_equal_lifetimes_of_parent_and_daughter_give_the_erlang_limit():
+    model = sf.Model.from_pdf("(exp(-t/a) - exp(-t/b))/(a - b)", "t > 0", ["a > 0", "b > 0"])
+    t = np.random.default_rng(0).gamma(3, 1, 80)
+    fit = model.fit(t)
+    assert fit.values == pytest.approx({"a": t.mean() / 2, "b": t.mean() / 2}, rel=1e-5)
+    assert fit.loglik == pytest.approx(stats.gamma.logpdf(t, 2, 0, t.mean() / 2).sum(), abs=1e-6)
+
+
+@pytest.mark.parametrize("function", [sp.besseli, sp.besselk])
+@pytest.mark.parametrize("z", [0.3, 40, 9e3, 1e10])
+def test_bessel_functions_keep_their_derivatives_far_out(function, z):
+    x, growth = sp.Symbol("x", positive=True), 1 if function is sp.besseli else -1
+    formula = sp.log(function(2, x)) - growth * x
+    value, slope, curvature = compile_derivatives(formula, (x,), ())(z)
+    exact = [float(formula.diff(x, n).evalf(20, {x: sp.Float(z, 60)})) for n in range(3)]
+    assert [value, slope.item(), curvature.item()] == pytest.approx(exact, rel=1e-5, abs=0)
