@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from symfit_ml.checking.derivation import check
     from symfit_ml.checking.report import Report
     from symfit_ml.explaining.solution import explain
+    from symfit_ml.fitting.display import show
     from symfit_ml.fitting.estimators import estimator
     from symfit_ml.fitting.fit import Fit
     from symfit_ml.fitting.levels import confidence_level, likelihood_drop
@@ -32,6 +33,7 @@ _HOMES = {
     "explain": "explaining.solution",
     "likelihood_drop": "fitting.levels",
     "likelihood_ratio_test": "fitting.wilks",
+    "show": "fitting.display",
     "simulate": "studies.simulation",
 }
 
@@ -52,6 +54,7 @@ __all__ = [
     "likelihood_drop",
     "likelihood_ratio_test",
     "plot",
+    "show",
     "simulate",
 ]
 

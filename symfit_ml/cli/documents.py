@@ -7,7 +7,7 @@ from pathlib import Path
 from symfit_ml.cli.findings import Finding
 from symfit_ml.cli.problems import Problem
 from symfit_ml.errors import SymfitMLError
-from symfit_ml.explaining.blocks import Block, Figure, Heading, Math, Paragraph, Span, Table
+from symfit_ml.explaining.blocks import Block, Figure, Heading, Math, Paragraph, Span, Strong, Table, spans
 from symfit_ml.explaining.document import Document, format_of
 from symfit_ml.explaining.saving import check_outputs
 from symfit_ml.explaining.solution import PARTS, explain
@@ -24,20 +24,25 @@ def check_output(path: Path, inputs: Collection[Path]) -> None:
     format_of(path)
 
 
-def _span(cell: Cell) -> Span:
-    return cell if isinstance(cell, str) else Math(cell.latex)
+def _spans(problem: Problem, cell: Cell) -> Sequence[Span]:
+    """A formula, or words with the model's names typeset."""
+    if not isinstance(cell, str):
+        return [Math(cell.latex)]
+    writer = Writer(problem.model.likelihood, Criterion(r"\ln L", 1), "normal")
+    writer.quote(cell)
+    return [span for block in writer.blocks if isinstance(block, Paragraph) for span in spans(block.line)]
 
 
 def _blocks(problem: Problem, summary: Summary) -> Iterator[Block]:
     for line in summary.lines:
-        yield Paragraph([span for cell in line for span in (_span(cell), " ")][:-1])
+        words = [span for cell in line for span in (*_spans(problem, cell), " ")][:-1]
+        is_sentence = isinstance(words[-1], str) and words[-1].endswith(".")
+        yield Paragraph([*words, "" if is_sentence else ":" if summary.table else "."])
     if summary.table:
-        header, *rows = ([_span(cell) for cell in row] for row in summary.table)
+        header, *rows = ([_spans(problem, cell) for cell in row] for row in summary.table)
         yield Table(header, rows)
-    writer = Writer(problem.model.likelihood, Criterion(r"\ln L", 1), "normal")
-    for note in summary.notes:
-        writer.quote(note)
-    yield from writer.blocks
+    if summary.notes:
+        yield Paragraph(_spans(problem, " ".join(summary.notes)))
 
 
 def _prose(problem: Problem, text: str) -> Iterator[Span]:
@@ -62,10 +67,11 @@ def solution(problem: Problem, fit: Fit | None, findings: Sequence[Finding]) -> 
     narration = problem.given("parts", "detail", "negative")
     blocks = list(explain(problem.model, fit, **narration).blocks)
     for finding in findings:
-        blocks.append(Heading(finding.heading))
+        blocks += [Heading(_spans(problem, finding.heading)), Paragraph(_spans(problem, finding.lead))]
         blocks += [block for summary in finding.summaries for block in _blocks(problem, summary)]
-        if "figures" in problem.keys.get("parts", PARTS):
-            blocks += map(Figure, finding.plots)
+        for draw, caption in finding.plots if "figures" in problem.keys.get("parts", PARTS) else ():
+            number = Strong(f"Figure {1 + sum(isinstance(block, Figure) for block in blocks)}.")
+            blocks.append(Figure(draw, [number, " ", *_spans(problem, caption)]))
     return blocks
 
 

@@ -22,12 +22,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
-    """One section of the report: as it is shown, as entries of the JSON, and as plots for a document."""
+    """One section of the report: as it is shown, and as entries of the JSON.
+
+    A document opens the section with the sentence `lead`, and closes it with the `plots` and their captions.
+    """
 
     heading: str
     summaries: Sequence[Summary]
     data: Mapping[str, Any]
-    plots: Sequence[Callable[..., object]] = ()
+    lead: str = ""
+    plots: Sequence[tuple[Callable[..., object], str]] = ()
 
 
 def intervals(problem: Problem, fit: Fit) -> Iterator[Finding]:
@@ -62,20 +66,27 @@ def functions(problem: Problem, fit: Fit) -> Iterator[Finding]:
         interval = derived.interval(**problem.given("nsigma", "cl"))
         summaries += [derived.summary(), interval.summary()]
         data[formula] = {"value": derived.value, "error": derived.error, "interval": interval.to_dict()}
-    yield Finding("Functions of the parameters", summaries, {"functions": data})
+    lead = "The estimate of a function is the function of the estimates, and its error is propagated."
+    yield Finding("Functions of the parameters", summaries, {"functions": data}, lead)
 
 
 def _profiles(problem: Problem, fit: Fit) -> Iterator[Finding]:
     found = [fit.profile(name) for name in problem.listed("profiles")]
     data = {profile.name: profile.to_dict() for profile in found}
-    yield Finding("Profiles", [profile.summary() for profile in found], {"profiles": data})
+    lead = "A profile holds one parameter at each value in turn, and refits any others."
+    yield Finding("Profiles", [profile.summary() for profile in found], {"profiles": data}, lead)
 
 
 def _contours(problem: Problem, fit: Fit) -> Iterator[Finding]:
     pairs, level = problem.keys["contours"], problem.given("nsigma", "cl")
     found = [fit.contour(*pair, **level) for pair in pairs]
-    plots = [lambda ax, a=a, b=b: symfit_ml.plot.contour(fit, a, b, ax, **level) for a, b in pairs]
-    yield Finding("Contours", [c.summary() for c in found], {"contours": [c.to_dict() for c in found]}, plots)
+    plots = [
+        (lambda ax, a=a, b=b: symfit_ml.plot.contour(fit, a, b, ax, **level), f"The contour in {a} and {b}.")
+        for a, b in pairs
+    ]
+    lead = "A contour joins the pairs of values at which ln L has dropped by a given amount."
+    data = {"contours": [contour.to_dict() for contour in found]}
+    yield Finding("Contours", [contour.summary() for contour in found], data, lead, plots)
 
 
 def _band(problem: Problem, fit: Fit) -> Iterator[Finding]:
@@ -84,19 +95,23 @@ def _band(problem: Problem, fit: Fit) -> Iterator[Finding]:
     for *place, curve, high in np.broadcast(*at.values(), band.curve, band.high):
         table.append([*map(rounded, place), rounded(curve, high - curve)])
     data = {"band": {"at": at, **band._asdict()}}
-    yield Finding("The curve with its one-sigma band", [Summary(table=table)], data)
+    lead = "The covariance of the estimates gives the error of the fitted curve at any point."
+    yield Finding("The curve with its one-sigma band", [Summary(table=table)], data, lead)
 
 
 def _residuals(problem: Problem, fit: Fit) -> Iterator[Finding]:
     table: list[list[Cell]] = [["row", "residual", "pull"]]
     for row, (residual, pull) in enumerate(zip(fit.residuals, fit.pulls, strict=True), 1):
         table.append([str(row), f"{residual: .3g}", f"{pull: .2f}"])
-    yield Finding("Residuals", [Summary(table=table)], {"residuals": fit.residuals, "pulls": fit.pulls})
+    lead = "A residual is a point less the fitted curve. A pull is a residual in units of its error."
+    data = {"residuals": fit.residuals, "pulls": fit.pulls}
+    yield Finding("Residuals", [Summary(table=table)], data, lead)
 
 
 def _binned_check(problem: Problem, fit: Fit) -> Iterator[Finding]:
     goodness = fit.binned_check(problem.bins)
-    yield Finding("Binned check", [goodness.summary()], {"binned_check": goodness.to_dict()})
+    lead = "The value of ln L does not say how good the fit is, so we compare it with a histogram."
+    yield Finding("Binned check", [goodness.summary()], {"binned_check": goodness.to_dict()}, lead)
 
 
 def _compare(problem: Problem, fit: Fit) -> Iterator[Finding]:
@@ -108,15 +123,19 @@ def _compare(problem: Problem, fit: Fit) -> Iterator[Finding]:
         "Four ways of fitting",
         [methods.summary()],
         {"compare": methods.to_dict()},
-        [lambda ax: symfit_ml.plot.methods(methods, ax=ax)],
+        "We fit the same sample unbinned, and then on its bins by each of the three statistics.",
+        [(lambda ax: symfit_ml.plot.methods(methods, ax=ax), "The four fits compared.")],
     )
 
 
 def _null(problem: Problem, fit: Fit) -> Iterator[Finding]:
     from symfit_ml.fitting.wilks import likelihood_ratio_test
 
-    test = likelihood_ratio_test(problem.fit(problem.keys["null"]) or fit, fit)
-    yield Finding("Likelihood-ratio test", [test.summary()], {"null": test.to_dict()})
+    null = problem.keys["null"]
+    test = likelihood_ratio_test(problem.fit(null) or fit, fit)
+    held = ", ".join(f"{name} = {value:g}" for name, value in null.items())
+    lead = "We fit again under the null hypothesis, and compare the two maxima of ln L."
+    yield Finding(f"Likelihood-ratio test of {held}", [test.summary()], {"null": test.to_dict()}, lead)
 
 
 _BY_KEY: dict[str, Callable[[Problem, Fit], Iterator[Finding]]] = {

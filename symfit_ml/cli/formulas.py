@@ -80,4 +80,5 @@ def bound(model: Model, fit: Fit | None) -> Iterator[Finding]:
 def verdicts(problem: Problem) -> Iterator[Finding]:
     if formulas := problem.listed("estimators"):
         table = problem.free_model.compare_estimators(formulas, **problem.given("target"))
-        yield Finding("Estimators compared", [table.summary()], {"verdicts": table.to_dict()})
+        lead = "We hold each estimator to three criteria: is it consistent, unbiased and efficient?"
+        yield Finding("Estimators compared", [table.summary()], {"verdicts": table.to_dict()}, lead)

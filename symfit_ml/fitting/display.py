@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy as sp
 
+from symfit_ml.errors import ModelError
 from symfit_ml.notation.printing import latex, text
 from symfit_ml.notation.rounding import Rounded
 
@@ -82,3 +83,27 @@ class Summarised(ABC):
 
     def _repr_markdown_(self) -> str:
         return self.summary().markdown()
+
+
+@dataclass(frozen=True, repr=False)
+class Formula(Summarised):
+    expr: sp.Basic
+
+    def summary(self) -> Summary:
+        return Summary([[Rounded(text(self.expr), rf"\displaystyle {latex(self.expr)}")]])
+
+
+def show(formula: Any) -> Formula:
+    """A formula or a matrix as a textbook writes it, in a terminal or typeset in a notebook.
+
+    Use it on plain SymPy results, which SymPy would print in its own way.
+
+    Examples
+    --------
+    >>> from symfit_ml import Model
+    >>> show(Model("log(lam) - lam*t", data="t >= 0").loglik)
+    N*ln(lam) - lam*sum(t)
+    """
+    if not isinstance(formula, sp.Basic | sp.MatrixBase):
+        raise ModelError(f"show takes a SymPy formula or matrix, and this is a {type(formula).__name__}.")
+    return Formula(formula)

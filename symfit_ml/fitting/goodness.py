@@ -107,14 +107,20 @@ class Goodness(Summarised):
         if self.ndof > 0:
             line[-1] = f"{line[-1]},"
             line.append(p_cell(self.p_value))
-            line += ["to", rounded(float(f"{self.p_range[1]:.2g}"))] if self.spare else []
+            line += ["to", _rounded_p(self.p_range[1])] if self.spare else []
         return Summary([line], notes=self.notes)
 
 
 def p_cell(p_value: float) -> Rounded:
     if p_value < 1e-300:
         return Rounded("p < 1e-300", "p < 10^{-300}")
-    return equation(Rounded("p", "p"), rounded(float(f"{p_value:.2g}")))
+    if 0.99995 <= p_value < 1:
+        return Rounded("p > 0.9999", "p > 0.9999")
+    return equation(Rounded("p", "p"), _rounded_p(p_value))
+
+
+def _rounded_p(p_value: float) -> Rounded:
+    return rounded(float(f"{p_value:.{4 if p_value > 0.99 else 2}g}"))
 
 
 def chi2_tail(chi2: float, ndof: int) -> float:

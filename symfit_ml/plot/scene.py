@@ -94,6 +94,7 @@ def distribution_of(fit: Fit) -> Likelihood | None:
     if fit.likelihood.complete:
         return fit.likelihood
     try:
-        return normalised(replace(fit.likelihood, complete=True), False)
+        whole = normalised(replace(fit.likelihood, complete=True), False)
     except ModelError:
         return None
+    return whole if whole.complete else None
