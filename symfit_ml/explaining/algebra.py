@@ -35,8 +35,10 @@ def tell_root(step: Root, w: Writer) -> None:
         w.state(f"{w.hats(left)} = {w.hats(right)}", about=[left, right])
         actions = []
     if step.degree > 1:
-        w.say("This is a quadratic in {}.", first)
-    if step.isolated:
+        w.say("The equation is a quadratic in {}.", first)
+    if step.source is None:
+        w.say("Now solve for {}.", Hat(a))
+    elif step.isolated:
         _instruct([*actions, ("solve for {}", first)], w)
         value = step.isolated[1]
         w.state(chain(first.latex, w.hats(value), _written_out(value, w, step.open)), about=[value])
@@ -68,7 +70,7 @@ def _is_pending(parameter: sp.Symbol, earlier: Sequence[Step]) -> bool:
 def _tell_clearing(step: Root, pending: list[sp.Symbol], w: Writer) -> list[Action]:
     """Show the equation without its fractions. If that is all but the answer, return what is left to say."""
     if step.source is None:
-        return [("take the equation that holds {}", Hat(step.parameter))]
+        return []
     likelihood, apart = w.likelihood, {step.parameter, *pending}
     terms = [
         sp.factor_terms(_in_kind(normal_form(t, likelihood, apart), step, w))
@@ -92,7 +94,7 @@ def _tell_clearing(step: Root, pending: list[sp.Symbol], w: Writer) -> list[Acti
     )
     obvious &= not cleared.has(sp.sin, sp.cos) and multiplier != 1
     obvious |= step.degree > 1 and not pending and w.detail != "full"
-    obvious &= not pending and not (step.isolated and w.detail == "full")
+    obvious &= not pending
     if w.detail == "brief" or obvious or not all_fit([statement]):
         return [action]
     _instruct([action], w)

@@ -69,6 +69,7 @@ def with_numbers(formula: sp.Expr, inputs: Mapping[sp.Expr, float], digits: int,
     values = {rf"\mathrm{{{slots[part].name}}}": value for part, value in inputs.items()}
     tex = w.tex(_placed(gathered(formula), slots))
     tex = re.sub(rf"({_SLOT}(?:\^\{{[^{{}}]*\}})?|\d)(?: |\\,)(?={_SLOT})", r"\1 \\times ", tex)
+    tex = re.sub(rf"({_SLOT}) (?=\(|\\left\(|\\frac)", r"\1 \\times ", tex)
 
     def written(slot: re.Match[str]) -> str:
         digits_ = number(values[slot[0]], digits)

@@ -1,39 +1,23 @@
 """The part of a worked solution on the bias and the efficiency of the estimators, where they are exact."""
 
-from dataclasses import replace
-
 import sympy as sp
 
+from symfit_ml.explaining.averaging import one_row, tell_adding, tell_method
 from symfit_ml.explaining.blocks import Math
 from symfit_ml.explaining.precision import expected, in_means
-from symfit_ml.explaining.setting_up import is_whole
 from symfit_ml.explaining.writer import Writer, all_fit, chain
 from symfit_ml.notation.budget import within_budget
-from symfit_ml.notation.vocabulary import Aggregate, Hat, Maximum, Mean, Minimum
+from symfit_ml.notation.vocabulary import Hat
 from symfit_ml.symbolic.assessment import Assessment, conditions
-from symfit_ml.symbolic.cumulants import random_statistics
-from symfit_ml.symbolic.forms import gathered, ink, multiplied_out
-from symfit_ml.symbolic.integration import attempt, integral
-from symfit_ml.symbolic.moments import sample_expectation
-from symfit_ml.symbolic.probes import Conditional, probes_of
+from symfit_ml.symbolic.forms import gathered, ink
+from symfit_ml.symbolic.probes import Conditional
 from symfit_ml.symbolic.steps import NormalEquations, Root
-from symfit_ml.symbolic.sums import masked, normal_form, statistics_of
-from symfit_ml.symbolic.tidying import tidy
+from symfit_ml.symbolic.sums import masked
 
 LONGEST = 45
 """A moment with more ink than this teaches nothing."""
 BUDGET = 2_000_000
 """Function calls for one expectation. Those of textbook models need a fraction of this."""
-METHODS = {
-    "sum": "The expectation of a sum is the sum of the expectations, so",
-    "products": "Multiply out the sums, and average each term over independent observations. That gives",
-    "function": "The distribution of the sum follows from that of one observation. Averaging over it gives",
-    "extreme": "The chance that all observations lie to one side of a value is a power of that for one. "
-    "That gives the distribution of the extreme, and from it",
-    "beside": "Given the extreme, the other observations are a sample from the density cut off there. "
-    "Averaging over them, and then over the extreme, gives",
-    "size": "The number of observations is Poisson, so",
-}
 
 
 def tell_bias(w: Writer) -> None:
@@ -54,8 +38,8 @@ def tell_bias(w: Writer) -> None:
     together = [a for step in solution.steps if isinstance(step, NormalEquations) for a in step.parameters]
     explicit = [a for a in likelihood.parameters if a.name in solution.estimators and a not in together]
     explicit = [a for a in explicit if not solution.estimators[a.name].has(*likelihood.parameters)]
-    # The spread about a large linear fit has moments of very many terms.
     explicit.sort(key=lambda a: ink(solution.estimators[a.name]))
+    # The spread about a large linear fit has moments of very many terms.
     told = [a for a in explicit if not together and _tell_parameter(a, w)]
     if told:
         _tell_provisos(w)
@@ -118,17 +102,17 @@ def _tell_moments(target: sp.Expr, a: sp.Symbol, w: Writer) -> bool:
     w.paragraph()
     if target != a:
         w.say("It is simpler to treat {} than {}.", found.statistic, Hat(a))
-    _tell_method(found, w)
+    tell_method(found, w)
     _add_conditions(mean, w)
-    row = _one_row(found, w)
+    row = one_row(found, w)
     statements = [chain(expected(name), *[expected(w.tex(r)) for r in row], _formula(mean.value, w))]
     if found.bias != 0 and ink(found.bias) <= ink(mean.value) + 3:
         statements.append(rf"\operatorname{{bias}}({name}) = {_formula(found.bias, w)}")
     w.state(*statements)
     if found.bias == 0:
-        w.say("So {} is unbiased.", found.statistic)
+        w.say("Thus {} is unbiased.", found.statistic)
     else:
-        w.say("So {} is biased.", found.statistic)
+        w.say("Thus {} is biased.", found.statistic)
         if found.vanishes(found.bias):
             w.say("The bias vanishes for large {}.", w.likelihood.size)
         _tell_correction(found, w)
@@ -147,100 +131,26 @@ def _add_conditions(moment: Conditional, w: Writer) -> None:
         w.say("for {},", found)
 
 
-def _one_row(found: Assessment, w: Writer) -> list[sp.Expr]:
-    """The summand, if the estimator is the plain mean of something that is alike in every row."""
-    formula, likelihood = found.formula, w.likelihood
-    alike = not likelihood.covariates and likelihood.expected_size is None
-    return (
-        [formula.summand]
-        if alike and isinstance(formula, Mean) and not formula.summand.has(Aggregate)
-        else []
-    )
-
-
-def _tell_method(found: Assessment, w: Writer) -> None:
-    """How the moments of this kind of statistic are found. Each argument is given once."""
-    formula = normal_form(found.formula, w.likelihood)
-    names = {statistic: sp.Dummy() for statistic in random_statistics(formula, w.likelihood)}
-    plain = formula.xreplace(names)
-    if formula.has(Minimum, Maximum):
-        kind = "beside" if any(isinstance(s, Mean) for s in names) else "extreme"
-    elif not names or not plain.is_polynomial(*names.values()):
-        kind = "function" if names else "size"
-    else:
-        kind = "products" if any(plain.diff(name).has(*names.values()) for name in names.values()) else "sum"
-    if kind == "sum" and w.likelihood.expected_size is not None:
-        w.say("Take any size {}.", Math(rf"{w.size} \geq 1"))
-    worked = {"products": _tell_terms, "extreme": _tell_extreme}.get(kind)
-    if w.detail == "brief" or not (worked and worked(found, formula, w)):
-        w.say("In the same way" if kind in w.explained else METHODS[kind])
-    w.explained.add(kind)
-
-
-def _tell_terms(found: Assessment, formula: sp.Expr, w: Writer) -> bool:
-    """Multiply out a variance, and take the expectation of each of its two terms."""
-    formula = multiplied_out(formula)
-    terms = [term.as_coeff_Mul()[1] for term in sp.Add.make_args(formula)]
-    values = [sample_expectation(term, w.likelihood) for term in terms] if len(terms) == 2 else [None]
-    if None in values:
-        return False
-    identity = f"{w.tex(found.statistic)} = {w.tex(formula)}"
-    w.lines.append(identity)
-    w.say("Multiplied out, {}. The observations are independent, so", Math(identity))
-    w.state(
-        *(f"{expected(w.tex(t))} = {w.tex(multiplied_out(v))}" for t, v in zip(terms, values, strict=True))
-    )
-    w.say("Together these give")
-    return True
-
-
-def _tell_extreme(found: Assessment, formula: sp.Expr, w: Writer) -> bool:
-    """The distribution of the smallest or the largest observation."""
-    likelihood, (variable,) = w.likelihood, w.likelihood.data
-    extreme, *others = statistics_of(formula)
-    if others or extreme.summand != variable.symbol or not is_whole(likelihood):
-        return False
-    u, largest = (
-        sp.Symbol(w.letter("u", "v", "z").name, **variable.symbol.assumptions0),
-        isinstance(extreme, Maximum),
-    )
-    side = "below" if largest else "above"
-    cut = replace(variable, high=u) if largest else replace(variable, low=u)
-    probes = probes_of(replace(likelihood, known=(*likelihood.known, replace(variable, symbol=u))))
-    chance = attempt(lambda: tidy(integral(likelihood.term, sp.S.One, cut, probes), probes))
-    if chance is None:
-        return False
-    w.say(
-        f"The {'largest' if largest else 'smallest'} observation lies {side} {{}} only if all {{}} do, so",
-        u,
-        likelihood.size,
-    )
-    power = w.tex(sp.Pow(chance, likelihood.size, evaluate=False))
-    w.show(rf"\Pr\left({w.tex(extreme)} {'<' if largest else '>'} {w.tex(u)}\right) = {power}")
-    w.say("Its density follows by differentiating. Averaging over that gives")
-    return True
-
-
 def _tell_correction(found: Assessment, w: Writer) -> None:
     assert found.mean is not None
     factor = sp.cancel(found.target / found.mean.value)
     if not factor.has(*w.likelihood.parameters) and ink(factor) < 15:
-        w.say("A factor {} would remove it.", factor)
+        w.say("A factor {} would remove it.", gathered(factor))
 
 
 def _tell_variance(found: Assessment, w: Writer) -> None:
     variance = found.variance
     if variance is None or ink(variance.value) > LONGEST:
         return
-    row = [rf"\frac{{\operatorname{{Var}}({w.tex(r)})}}{{{w.size}}}" for r in _one_row(found, w)]
+    row = [rf"\frac{{\operatorname{{Var}}({w.tex(r)})}}{{{w.size}}}" for r in one_row(found, w)]
     statement = chain(rf"\operatorname{{Var}}({w.tex(found.statistic)})", *row, _formula(variance.value, w))
     if not all_fit([statement]):
         return
-    w.say("Independent variances add, so" if row else "The variance of the estimator is")
+    tell_adding(found, w)
     _add_conditions(variance, w)
     w.state(statement)
     efficiency = found.efficiency
-    if efficiency is None or ink(efficiency) > LONGEST / 2:
+    if efficiency is None or ink(efficiency) > LONGEST / 3:
         return
     if found.bias != 0:
         w.say("The bias changes the bound to {}.", found.bound)

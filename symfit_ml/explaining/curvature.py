@@ -11,14 +11,14 @@ from symfit_ml.explaining.writer import Writer, all_fit, plural
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.budget import within_budget
 from symfit_ml.notation.vocabulary import Hat
-from symfit_ml.numeric.structure import is_concave
+from symfit_ml.numeric.structure import is_concave, kinked_parameters
 from symfit_ml.symbolic.derivatives import derivative
 from symfit_ml.symbolic.elimination import is_inside
 from symfit_ml.symbolic.forms import ink, tidy
 from symfit_ml.symbolic.roots import factored
 from symfit_ml.symbolic.signs import sign
 from symfit_ml.symbolic.solving import BUDGET
-from symfit_ml.symbolic.sums import masked, normal_form
+from symfit_ml.symbolic.sums import masked, normal_form, statistics_of
 
 MOST_SHOWN = 3
 """The second derivatives of more parameters than this are not written out."""
@@ -70,10 +70,25 @@ def tell_maximum(w: Writer) -> None:
     separable = not any(is_inside(a, w.likelihood) for a in smooth if a not in w.solution.shown)
     if bends_down or is_concave(w.likelihood):
         _tell_concave(smooth, shown and bends_down, w)
+    elif _is_minus_information(w):
+        w.say("The second derivatives do not depend on the observations, so they equal their expectations.")
+        w.say("Up to a sign those are the covariances of the slopes, so the curvature has one sign.")
+        w.say(f"A point of zero slope is therefore the {extreme}, and there is no other.")
     elif shown and separable and (matrix := hessian_at_estimate(smooth, w.likelihood)) is not None:
         _tell_at_estimate(smooth, matrix, w)
     else:
         _tell_numerical(smooth, w)
+
+
+def _is_minus_information(w: Writer) -> bool:
+    """Whether the Hessian is free of the data, in a regular and normalised model."""
+    likelihood, data = w.likelihood, [v.symbol for v in w.likelihood.data]
+    regular = likelihood.complete and likelihood.once == 0 and not kinked_parameters(likelihood)
+    entries = (derivative(likelihood, *pair) for pair in pairs_of(w.smooth))
+    unsolved = w.solution.equations and likelihood.curve is None
+    return bool(regular and unsolved) and not any(
+        s.summand.has(*data) for entry in entries for s in statistics_of(entry)
+    )
 
 
 def _towards(w: Writer) -> str:
@@ -102,12 +117,16 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
     for a, b in pairs_of(smooth):
         entry = matrix[smooth.index(a), smooth.index(b)]
         proved = f" {_towards(w)} 0" if a == b and signs[smooth.index(a)] == -1 else ""
-        if a != b and entry == derivative(likelihood, a, b):
+        if not proved and sp.expand(entry - derivative(likelihood, a, b)) == 0:
             continue
         statements.append(
             rf"\left.{w.derivative(a, b)}\right|_{{{point}}} = {w.hats(factor * entry)}{proved}"
         )
-    if not all_fit(statements) or (len(smooth) == 1 and matrix[0, 0] == derivative(likelihood, *smooth * 2)):
+    if (
+        not statements
+        or not all_fit(statements)
+        or (len(smooth) == 1 and matrix[0, 0] == derivative(likelihood, *smooth * 2))
+    ):
         _tell_numerical(smooth, w)
         return
     w.say(
@@ -162,6 +181,4 @@ def _tell_numerical(smooth: list[sp.Symbol], w: Writer) -> None:
     if w.solution.unique:
         w.say("That was confirmed numerically for these formulas, and they give the only such point.")
     else:
-        w.say(
-            f"That is checked numerically, for the sample in hand. If there are several, the {'highest' if w.criterion.factor > 0 else 'lowest'} is taken."
-        )
+        w.say("That is checked numerically for the sample in hand. Of several such points we take the best.")

@@ -59,20 +59,27 @@ def tell_estimates(w: Writer, fit: Fit) -> None:
     """The sums as numbers, the iterations where they are needed, and the numbers put into each formula."""
     w.paragraph()
     solution = w.solution
-    system = next((step for step in solution.steps if isinstance(step, NormalEquations)), None)
-    told: list[Aggregate] = []
-    if solution.equations and w.detail != "brief":
-        told = _tell_equations(w, fit)
-        tell_iterations(w, fit)
-    elif not solution.equations and fit.route != "closed form":
+    if not solution.equations and fit.route != "closed form":
         _tell_out_of_range(w, fit)
         return
-    if system and not solution.equations:
-        _tell_system(system, w, fit)
+    system = next((step for step in solution.steps if isinstance(step, NormalEquations)), None)
+    unknowns = [step.parameter for step in solution.steps if isinstance(step, Unsolved)]
     formulas = {a: f for a, f in solution.shown.items() if not (system and a in system.parameters)}
-    if solution.equations and fit.peak.edges.keys() - {fit.position(name) for name in solution.edges}:
-        return
-    _tell_formulas(formulas, told, w, fit)
+    if unknowns and fit.peak.edges.keys() - {fit.position(name) for name in solution.edges}:
+        unknowns, formulas, system = list(w.likelihood.parameters), {}, None  # The formulas need zero slopes.
+    later = {a: f for a, f in formulas.items() if solution.estimators[a.name].has(*unknowns)}
+    if system and not unknowns:
+        _tell_system(system, w, fit)
+    elif system:
+        unknowns, later, formulas = [*unknowns, *system.parameters], formulas, {}
+    _tell_formulas({a: f for a, f in formulas.items() if a not in later}, [], "The sample gives", w, fit)
+    if unknowns:
+        told = [] if w.detail == "brief" else _tell_equations(unknowns, w, fit)
+        if w.detail != "brief":
+            tell_iterations(w, fit)
+        w.say("A numerical solution gives" if w.detail == "brief" else "The solution is")
+        w.show(*(f"{w.hats(a)} = {estimate_of(a, fit)}" for a in unknowns))
+        _tell_formulas(later, told, "From that we get", w, fit)
 
 
 def _tell_out_of_range(w: Writer, fit: Fit) -> None:
@@ -90,14 +97,14 @@ def _tell_out_of_range(w: Writer, fit: Fit) -> None:
     w.show(*(f"{w.hats(a)} = {estimate_of(a, fit)}" for a in w.likelihood.parameters))
 
 
-def _tell_equations(w: Writer, fit: Fit) -> list[Aggregate]:
+def _tell_equations(unknowns: list[sp.Symbol], w: Writer, fit: Fit) -> list[Aggregate]:
     """Where the sample enters the equations only through a few sums, give those; return which they are."""
     sides = [w.solution.sides(step) for step in w.solution.steps if isinstance(step, Unsolved)]
     statistics = sorted(statistics_of(sp.Tuple(*sides)), key=ink)
-    if not statistics or any(s.has(*w.likelihood.parameters) for s in statistics):
+    if not statistics or any(s.has(*unknowns) for s in statistics):
         return []
-    w.say("The sample enters only through")
-    w.show(*(_statistic(s, evaluate(s, fit.sample), 5, w, fit) for s in statistics))
+    w.say(plural(sides, "The equation needs", "The equations need") + " only")
+    w.show(*(_statistic(s, evaluate(s, fit.sample, fit.values), 5, w, fit) for s in statistics))
     if len(sides) > 1 and not any(left.has(Aggregate) or right in statistics for left, right in sides):
         w.say("So the equations to solve are")
         values = (number(evaluate(right, fit.sample, fit.values), 5) for _, right in sides)
@@ -134,7 +141,9 @@ def estimate_of(a: sp.Symbol, fit: Fit, digits: int = 4) -> str:
     return number(value, int(np.clip(np.ceil(np.log10(abs(value) / tolerance)), digits, 15)) if value else 4)
 
 
-def _tell_formulas(formulas: dict[sp.Symbol, sp.Expr], told: list[Aggregate], w: Writer, fit: Fit) -> None:
+def _tell_formulas(
+    formulas: dict[sp.Symbol, sp.Expr], told: list[Aggregate], lead: str, w: Writer, fit: Fit
+) -> None:
     inputs = {a: inputs_of(formula, fit) for a, formula in formulas.items()}
     digits = max(
         (digits_for(f, inputs[a], fit.values[a.name], _tolerance(a, fit)) for a, f in formulas.items()),
@@ -150,14 +159,16 @@ def _tell_formulas(formulas: dict[sp.Symbol, sp.Expr], told: list[Aggregate], w:
     early = [
         s
         for s in sorted(sums, key=ink)
-        if not s.has(*w.likelihood.parameters) and s not in (*formulas.values(), *told)
+        if not s.has(*w.likelihood.parameters)
+        and s not in (*formulas.values(), *told)
+        and not (fit.sample.size == 1 and s.summand.is_Symbol)
     ]
     if early:
         w.say("From the sample,")
         w.show(*(_statistic(s, sums[s], digits, w, fit) for s in early))
         w.say("The " + plural(formulas, "formula then gives", "formulas then give"))
     elif formulas:
-        w.say("With that value," if w.solution.equations else "The sample gives")
+        w.say(lead)
     for a, formula in formulas.items():
         end = "." if a == list(formulas)[-1] else ","
         if isinstance(formula, Aggregate):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
+import sympy as sp
 
 from symfit_ml.explaining.arithmetic import number
 from symfit_ml.explaining.blocks import Line, Math, Table
@@ -57,6 +58,9 @@ def _on_the_equation(step: Unsolved, errors: Array, w: Writer, fit: Fit) -> bool
     gap = (left - right).xreplace({b: solution.estimators[b.name] for b in solution.shown})
     slope, (low, high) = gap.diff(a), (fit.objective.box.low[j], fit.objective.box.high[j])
 
+    if slope.has(sp.Derivative):  # Only the objective differentiates a function such as zeta.
+        return False
+
     def advance(point: Array) -> Array:
         at = {a.name: point[0]}
         change = np.divide(evaluate(gap, fit.sample, at), evaluate(slope, fit.sample, at))
@@ -81,7 +85,6 @@ def _on_the_equation(step: Unsolved, errors: Array, w: Writer, fit: Fit) -> bool
         for k, (x,) in enumerate(path)
     ]
     w.blocks.append(Table(["Step", Math(name), Math(f"{g}({name})")], rows))
-    w.say("So {}.", Math(f"{w.hats(a)} = {_cell(fit.point[j], errors[j]).latex}"))
     return True
 
 
@@ -99,7 +102,7 @@ def _on_the_criterion(errors: Array, w: Writer, fit: Fit) -> None:
         w.say(f"The {w.criterion.extreme} is found numerically.")
         return
     w.say(
-        "Newton's method replaces {} by the parabola of the same slope and curvature, and steps to its vertex.",
+        "Newton's method steps to the vertex of the parabola that has the slope and curvature of {}.",
         w.name,
     )
     w.say("From " + plural(errors, "a rough value", "rough values") + ", it soon settles.")

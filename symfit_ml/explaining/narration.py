@@ -17,7 +17,7 @@ MOST_SHOWN = 6
 
 
 def tell_estimators(w: Writer) -> None:
-    steps, smooth = w.solution.steps, w.smooth
+    steps, smooth, earlier = w.solution.steps, w.smooth, len(w.lines)
     w.heading(plural(w.likelihood.params, "The estimator", "The estimators"))
     for step in steps:
         if isinstance(step, Edge):
@@ -42,11 +42,14 @@ def tell_estimators(w: Writer) -> None:
             case NormalEquations():
                 algebra.tell_normal_equations(step, w)
     _tell_unsolved([step for step in unsolved if step.parameter in smooth], w)
+    if w.has_no_estimate:  # No check can confirm a statement about an estimate that does not exist.
+        del w.lines[earlier:]
     if w.solution.provisos:
         provisos = [Math(w.tex(on_both_sides(w.solution.hatted, c))) for c in w.solution.provisos]
         if all_fit([proviso.latex for proviso in provisos], 1):
             w.say(
-                plural(w.likelihood.params, "The estimate is", "The estimates are") + " in range only if {}.",
+                plural(w.likelihood.params, "The estimate is", "The estimates are")
+                + " inside the range only if {}.",
                 provisos,
             )
             w.say("Otherwise the {} lies at an end of the range.", w.criterion.extreme)

@@ -36,6 +36,8 @@ def tell_information(w: Writer) -> None:
         )
         w.quote(str(error) if likelihood.complete else partial)
         return
+    if w.constraint != 0:
+        w.say("The constraint counts here as one more measurement.")
     averaged = _tell_definition(parameters, w)
     if w.has_no_estimate:
         w.say("Here it has no inverse, because the parameters cannot all be estimated. So there is no bound.")
@@ -63,8 +65,6 @@ def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> bool:
             f"The information is {minus}the expectation of the "
             + plural(parameters, "second derivative.", "second derivatives.")
         )
-    if w.constraint != 0:
-        w.say("The constraint counts as one more measurement.")
     if likelihood.expected_size is not None:
         w.say(
             "The size is random too, with {}.",
@@ -138,7 +138,11 @@ def _as_integral(a: sp.Symbol, w: Writer) -> str | None:
 
 def _matrix(matrix: sp.ImmutableMatrix, w: Writer) -> str:
     """A full matrix with its common factor in front. Any fractions inside are at full size."""
-    common = sp.S.One if 0 in matrix else common_factor(list(matrix), w.likelihood)
+    common = (
+        sp.S.One
+        if 0 in matrix or any(e.is_Add for e in matrix)
+        else common_factor(list(matrix), w.likelihood)
+    )
     if ink(common) + sum(ink(entry / common) for entry in matrix) > sum(map(ink, matrix)):
         common = sp.S.One
     inside = w.tex(matrix.applyfunc(lambda entry: entry / common)).replace(r"\frac", r"\dfrac")

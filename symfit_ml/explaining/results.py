@@ -15,7 +15,9 @@ from symfit_ml.fitting.intervals import Interval
 from symfit_ml.fitting.levels import percent
 from symfit_ml.notation.rounding import rounded
 from symfit_ml.notation.vocabulary import Hat
+from symfit_ml.symbolic.derivatives import derivative
 from symfit_ml.symbolic.forms import as_product, ink, shortest, with_totals
+from symfit_ml.symbolic.sums import masked
 
 
 def tell_errors(w: Writer, fit: Fit) -> None:
@@ -39,7 +41,9 @@ def tell_errors(w: Writer, fit: Fit) -> None:
         w.quote(str(error))
         return
     _tell_intervals(intervals, w, fit)
-    for note in dict.fromkeys((*fit.notes, *(note for interval in intervals for note in interval.notes))):
+    notes = (*fit.notes, *(note for interval in intervals for note in interval.notes))
+    # One reason for a claim is enough.
+    for note in {note.partition(", because")[0]: note for note in notes}.values():
         if not note.startswith("The closed form"):  # The section on the sample has said so.
             w.quote(note)
     if has_goodness(fit) and fit.gof.ndof > 0:
@@ -73,11 +77,11 @@ def _tell_curvature(parameters: list[sp.Symbol], w: Writer, fit: Fit) -> None:
     if held := [a for a in w.likelihood.parameters if a not in parameters]:
         w.say("Hold {} at " + plural(held, "its estimate.", "their estimates."), held)
     if hessian is not None and hessian.is_diagonal() and max(map(ink, hessian)) < 15:
-        w.say(f"The variance is estimated by the inverse of {scale} second derivative at the estimate.")
+        w.say(f"The squared error is the inverse of {scale} second derivative at the estimate.")
         _tell_variances(parameters, hessian, w, fit)
     elif len(parameters) == 1:
         (a,), error = parameters, fit.errors[parameters[0].name]
-        w.say(f"The variance is estimated by the inverse of {scale} second derivative at the estimate:")
+        w.say(f"The squared error is the inverse of {scale} second derivative at the estimate:")
         w.show(
             rf"\left.{w.derivative(a, a)}\right|_{{{w.hats(a)}}} = {number(-w.criterion.factor / error**2)}",
             rf"\sigma_{{{w.hats(a)}}} = \frac{{1}}{{\sqrt{{{number(error**-2)}}}}} = {number(error, 3)}",
@@ -101,7 +105,7 @@ def _tell_variances(parameters: list[sp.Symbol], hessian: sp.ImmutableMatrix, w:
     likelihood = w.likelihood
     variances = [with_totals(as_product(-1 / h, likelihood), likelihood) for h in hessian.diagonal()]
     variances = [shortest(v, v.xreplace(w.solution.shown)) for v in variances]
-    if "curvature" not in w.explained and len(parameters) == 1:
+    if "curvature" not in w.explained and len(parameters) == 1 and _changes(parameters[0], hessian, w):
         w.say("There that derivative is {}, so", Math(w.hats(-w.criterion.factor / variances[0])))
     else:
         w.say("That gives")
@@ -112,6 +116,11 @@ def _tell_variances(parameters: list[sp.Symbol], hessian: sp.ImmutableMatrix, w:
         worked = with_numbers(formula, inputs, digits_for(formula, inputs, error, 1e-3 * error), w)
         line = chain(rf"\sigma_{{{w.hats(a)}}}", w.hats(formula), worked, number(error, 3))
         w.show(line, end="." if a == parameters[-1] else ",")
+
+
+def _changes(a: sp.Symbol, hessian: sp.ImmutableMatrix, w: Writer) -> bool:
+    """Whether the second derivative takes a new form at the estimate."""
+    return bool(sp.cancel(masked(hessian[0] - derivative(w.likelihood, a, a))[0]) != 0)
 
 
 def _tell_bound(w: Writer, fit: Fit) -> None:
@@ -142,7 +151,7 @@ def _tell_intervals(intervals: list[Interval], w: Writer, fit: Fit) -> None:
     moves = "fallen" if w.criterion.factor > 0 else "risen"
     w.paragraph()
     w.say(
-        f"The likelihood interval ends where {{}} has {moves} by {{}} from its {w.criterion.extreme}{w.refitted}.",
+        f"The likelihood interval ends where {{}} has {moves} by {{}}{w.refitted}.",
         w.name,
         change,
     )
@@ -166,13 +175,16 @@ def _tell_intervals(intervals: list[Interval], w: Writer, fit: Fit) -> None:
     if level.exact and level.ndof is None:
         w.say("Here {} is exactly a parabola, so the interval is the symmetric one:", w.name)
         w.show(*(f"{w.tex(i.formula)} = {result}" for i, result in zip(intervals, symmetric, strict=True)))
+    elif not any(curved):
+        w.say("The result is")
+        w.show(*(f"{w.tex(i.formula)} = {_asymmetric(i)}" for i in intervals))
     elif len(intervals) == 1:
         name = w.tex(intervals[0].formula)
-        results = dict.fromkeys([symmetric[0]] * curved[0] + [_asymmetric(intervals[0])])
+        results = dict.fromkeys([symmetric[0], _asymmetric(intervals[0])])
         if len(results) > 1:
             w.say("The result, from the curvature and from the interval, is")
         else:
-            w.say("To these digits the interval agrees with the curvature:" if curved[0] else "The result is")
+            w.say("To these digits the interval agrees with the curvature:")
         w.show(*(f"{name} = {result}" for result in results))
     else:
         rows: list[list[Line]] = [

@@ -120,9 +120,18 @@ def _tell_density(w: Writer, binned: bool) -> None:
     name, formula = density(w)
     limited = [v for v in likelihood.data if v.integer or (v.low, v.high) != (-sp.oo, sp.oo)]
     relation = "=" if is_whole(likelihood) else r"\propto"
-    w.show(f"{name} {relation} {formula}", *map(_support, limited))
+    w.show(f"{name} {relation} {formula}", *_supports(limited))
     if binned:
         w.say("Only a histogram of the observations is kept.")
+
+
+def _supports(variables: Sequence[Variable]) -> list[str]:
+    """Counts that run over the same values share one statement."""
+    sides = [_support(variable).partition(" = ") for variable in variables]
+    names: dict[str, list[str]] = {}
+    for name, equals, values in sides:
+        names.setdefault(equals + values or name, []).append(name if equals else "")
+    return [", ".join(filter(None, group)) + values for values, group in names.items()]
 
 
 def _support(variable: Variable) -> str:
@@ -143,7 +152,7 @@ def tell_likelihood(w: Writer, is_defined: bool) -> None:
     w.heading("The likelihood")
     name = w.product_name
     abbreviate(w, is_defined)
-    rest, held = _opened(likelihood).as_independent(*likelihood.parameters, as_Add=True)
+    rest, held = _split(likelihood)
     product = rf"\prod_{{i=1}}^{{{w.size}}} {_exponential(likelihood.term, w)}"
     once = "" if likelihood.once == 0 else _exponential(likelihood.once, w) + " "
     relation = "=" if is_whole(likelihood) else r"\propto"
@@ -193,13 +202,15 @@ def _one_logarithm(total: sp.Add) -> sp.Expr:
     return sp.log(exponential(total), evaluate=False)
 
 
-def _opened(likelihood: Likelihood) -> sp.Expr:
-    """ln L with k (ln a + ln t) multiplied out, so that the constant can be told from the rest."""
+def _split(likelihood: Likelihood) -> tuple[sp.Expr, sp.Expr]:
+    """The constant of ln L, and the rest. A term such as k (ln a + ln t) has a part in each."""
     parts = []
     for part in sp.Add.make_args(likelihood.term):
         factor, bracket = part.as_independent(*likelihood.parameters, as_Add=False)
         parts += [factor * log for log in bracket.args] if _is_logarithms(bracket) else [part]
-    return loglik(replace(likelihood, term=sp.Add(*parts)))
+    steady, term = sp.Add(*parts).as_independent(*likelihood.parameters, as_Add=True)
+    rest, held = loglik(replace(likelihood, term=term)).as_independent(*likelihood.parameters, as_Add=True)
+    return rest + summed(steady, likelihood), held
 
 
 def _exponential(logarithm: sp.Expr, w: Writer, rows: bool = True) -> str:

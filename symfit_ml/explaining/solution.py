@@ -162,7 +162,9 @@ def _tell_figures(w: Writer, fit: Fit, reproducible: bool) -> None:
         ]
         w.blocks.append(Figure(partial(_draw, kind, fit, **options), caption, code * reproducible))
 
-    add("fit", ["The data and the fitted model."])
+    # One observation has no histogram, and one column of several has no curve where terms were left out.
+    if fit.sample.size != 1 and (w.likelihood.complete or len(w.likelihood.data) == 1):
+        add("fit", ["The data and the fitted model."])
     parameters = w.likelihood.parameters
     if fit.peak.covariance.any():
         for a in parameters if w.detail == "full" else parameters[:1]:

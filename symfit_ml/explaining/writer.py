@@ -26,6 +26,7 @@ _GLOSSARY = {
     r"\\psi'": (r"\psi'", " is the trigamma function, the second derivative of ", r"\ln\Gamma", "."),
     r"\bI_\{\d\}(\(|\\left\()": ("I_n", " is the modified Bessel function of order ", "n", "."),
     r"\\gamma_\{\\mathrm\{E\}\}": (r"\gamma_{\mathrm{E}}", " is Euler's constant, ", "0.5772", "."),
+    r"\\zeta'*(\(|\\left\()": (r"\zeta(s)", " is Riemann's zeta function, ", r"\sum_{n \geq 1} n^{-s}", "."),
     r"\{atan2\}": (r"\operatorname{atan2}(v, u)", " is the direction of the vector ", "(u, v)", "."),
 }
 
@@ -210,7 +211,7 @@ class Writer:
             if (
                 pattern not in self.explained
                 and re.search(pattern, tex)
-                and "psi" not in self.likelihood.variables
+                and not any(name in symbol for name in {"psi", "zeta"} & {*self.likelihood.variables})
             ):
                 self.explained.add(pattern)
                 self.say("Here {}" + words + "{}" + end, Math(symbol), Math(other))
@@ -223,7 +224,7 @@ class Writer:
 
 
 def _compact(likelihood: Likelihood, *by: sp.Symbol) -> sp.Expr:
-    """A second derivative in one sum, where parameters stay inside the sums anyway and that is much shorter."""
+    """A second derivative in one sum, where that is much shorter."""
     plain, term = derivative(likelihood, *by), term_derivative(likelihood, *by)
     if len(by) < 2 or likelihood.once != 0 or not 20 < ink(term) < 60 or term.has(sp.Integral, sp.Sum):
         return plain

@@ -72,7 +72,7 @@ def conditions_for(
     first = (
         s.isolated for s in steps if isinstance(s, Root) and s.parameter == variable.symbol and s.isolated
     )
-    gaps += [value for kernel, value in first if kernel.is_Pow and (1 / kernel.exp).is_even]
+    gaps += [value for kernel, value in first if kernel.is_Pow and sp.denom(kernel.exp).is_even]
     angles = formula.atoms(sp.atan2, sp.asin, sp.acos)
     for end, side in ((variable.low, 1), (variable.high, -1)):
         if not end.is_infinite and not (

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symfit_ml.likelihood.record import Likelihood
+from symfit_ml.notation.ordering import has_bar
 from symfit_ml.notation.vocabulary import Aggregate
 from symfit_ml.symbolic.centring import centred
 from symfit_ml.symbolic.choosing import choose
@@ -276,6 +277,15 @@ def _cleared(equation: sp.Expr, unknown: sp.Symbol, likelihood: Likelihood) -> s
     terms = sp.Add.make_args(sp.expand(plain, power_exp=False, power_base=False).xreplace(back))
     scaled = (sp.Add(*(term * unknown**k for term in terms)) for k in range(3 if unknown.is_nonzero else 1))
     best = shortest(*scaled, multiplied_out(product), *([sp.Mul(*kept)] if kept else []))
-    # Where every term is a product of two means, their factors 1/N cancel.
-    totals = sp.Add(*(likelihood.size**2 * term for term in sp.Add.make_args(as_totals(best, likelihood))))
-    return best if masked(totals)[0].has(likelihood.size) else totals
+    return _in_sums(best, likelihood)
+
+
+def _in_sums(equation: sp.Expr, likelihood: Likelihood) -> sp.Expr:
+    """Long means as sums, wherever they stand in a product: the factors 1/N then merge or cancel."""
+    terms = [
+        term if any(map(has_bar, statistics_of(term))) else as_totals(term, likelihood)
+        for term in sp.Add.make_args(equation)
+    ]
+    size = likelihood.size
+    shared = max(term.as_powers_dict().get(size, 0) for term in terms)
+    return sp.Add(*(term / size**shared for term in terms))

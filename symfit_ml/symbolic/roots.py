@@ -70,15 +70,15 @@ def rational(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Dummy, sp.Expr]]:
             ]
 
     collect(expr)
-    orders: dict[tuple[sp.Expr, sp.Expr], int] = {}
+    units: dict[tuple[sp.Expr, sp.Expr], sp.Rational] = {}
     for key, power in (piece for pieces in powers.values() for piece in pieces):
-        orders[key] = sp.ilcm(orders.get(key, 1), power.q)
-    names = {key: sp.Dummy() for key in sorted(orders, key=sp.default_sort_key)}
+        units[key] = abs(power).gcd(units.get(key, abs(power)))
+    names = {key: sp.Dummy() for key in sorted(units, key=sp.default_sort_key)}
     forward = {
-        node: sp.Mul(*(names[key] ** (power * orders[key]) for key, power in pieces))
+        node: sp.Mul(*(names[key] ** (power / units[key]) for key, power in pieces))
         for node, pieces in powers.items()
     }
-    return expr.xreplace(forward), {name: key[0] ** (key[1] / orders[key]) for key, name in names.items()}
+    return expr.xreplace(forward), {name: key[0] ** (key[1] * units[key]) for key, name in names.items()}
 
 
 @lru_cache(maxsize=2048)

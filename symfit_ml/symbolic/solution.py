@@ -17,7 +17,7 @@ from symfit_ml.symbolic.steps import Edge, Kink, NormalEquations, Obstacle, Step
 
 OBSTACLES: dict[Obstacle, str] = {
     "inside": "no algebra takes {it} out of the sum over the sample",
-    "transcendental": "the equation is transcendental in {it}",
+    "transcendental": "the {equation_is} transcendental in {it}",
     "degree": "the equation is a polynomial of degree three or more in {it}",
     "rivals": "more than one root for {it} can be the maximum",
     "no root": "no root for {it} is a maximum inside the range",
@@ -32,7 +32,8 @@ NO_EQUATION = ("flat", "support", "kink", "no root")
 
 def reason(obstacle: Obstacle, count: int = 1) -> str:
     """An obstacle in words, for one parameter or for each of several."""
-    return OBSTACLES[obstacle].format(it="it" if count == 1 else "them")
+    it, equation_is = ("it", "equation is") if count == 1 else ("them", "equations are")
+    return OBSTACLES[obstacle].format(it=it, equation_is=equation_is)
 
 
 @dataclass(frozen=True, repr=False)

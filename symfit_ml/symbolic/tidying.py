@@ -23,6 +23,8 @@ def tidy(expr: sp.Expr, probes: Probes | None = None) -> sp.Expr:
         folded = sp.piecewise_fold(expr)
         if isinstance(folded, sp.Piecewise):
             return sp.Piecewise(*((tidy(value, probes), where) for value, where in folded.args))
+    # exp(2 ln m + s) is m^2 exp(s).
+    expr = expr.xreplace({f: sp.exp(sp.expand_mul(f.exp)) for f in expr.atoms(sp.exp) if f.exp.has(sp.log)})
     forms = dict.fromkeys([expr] if probes is None else [expr, _with_plain_bases(expr, probes)])
     return min((upright(_shortest(form), probes) for form in forms), key=ink)
 

@@ -42,6 +42,11 @@ TEXTBOOK = {
         [X.mean(), 1 / np.mean(1 / X - 1 / X.mean())],
     ),
     "log odds": (("g*h - log(1 + exp(h))", FLAG), [np.log(0.5)]),
+    "spin in a field": (("h*(2*g - 1) - log(2*cosh(h))", FLAG), [np.arctanh(-1 / 3)]),
+    "Jukes-Cantor": (
+        ("g*log(3*(1 - exp(-4*t/3))/4) + (1 - g)*log((1 + 3*exp(-4*t/3))/4)", FLAG, "t > 0"),
+        [0.75 * np.log(9 / 5)],
+    ),
     "Malus": (("g*log(cos(t)^2) + (1 - g)*log(sin(t)^2)", FLAG, "0 < t < pi/2"), [np.arccos(3**-0.5)]),
     "asymmetry": (("log((1 + A*(2*g - 1))/2)", FLAG, "-1 < A < 1"), [-1 / 3]),
     "trinomial": (
@@ -164,6 +169,18 @@ def test_a_condition_is_stated_only_where_a_real_sample_can_break_it():
     (condition,) = model.solve().conditions
     assert [model.evaluate(side, SAMPLE) for side in (condition.gts, condition.lts)] == [K.mean(), 1.5]
     assert Model("g*log(p) + (1 - g)*log(1 - p)", FLAG).solve().conditions == ()
+
+
+def test_squaring_keeps_the_condition_on_the_sign():
+    pendulum = Model.from_curve("sqrt(x/a)", covariates="x > 0", params="a > 0")
+    assert str(pendulum.solve()).endswith("provided that sum(sqrt(x)*y) > 0")
+    pooled = Model("g*log(1 - (1 - p)^c) + (1 - g)*c*log(1 - p)", FLAG, "0 < p < 1", "c > 0")
+    assert pooled.solve().conditions == ()
+
+
+def test_an_equation_in_one_statistic_has_it_alone_on_the_right():
+    truncated = Model("k*log(m) - log(exp(m) - 1)", "integer k >= 1")
+    assert str(truncated.solve()).endswith("m_hat*exp(m_hat)/(exp(m_hat) - 1) = mean(k)")
 
 
 def test_the_sign_of_a_width_is_a_twin_and_not_unique():

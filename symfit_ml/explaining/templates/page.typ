@@ -23,6 +23,9 @@
   align(center, body)
 })
 
+// A formula inside a sentence stays on one line.
+#show math.equation.where(block: false): box
+
 // A formula that is wider than the page shrinks.
 #show math.equation.where(block: true): it => layout(room => {
   let width = measure(it).width
