@@ -4,7 +4,8 @@
 
 The reference maximises a hand-written ln P on the sample in its natural units, from the true values and from
 random starts. The package gets the same sample, rescaled and shifted, and no start. The exit status is 1 if
-the reference beats a fit, if a refusal is contradicted, or if a foreign exception escapes.
+the reference beats a fit, if it finds a strict maximum where a fit was refused for having none, or if a
+foreign exception escapes. The reference passes over spikes: a width near zero, or under 1% of another's.
 """
 
 import argparse
@@ -209,7 +210,7 @@ def natural(family, free):
 
 
 def reference(family, x, extra, truth, rng):
-    """The best ln L that is no spike, and the free coordinates at which it lies."""
+    """The best ln L that is no spike, its free coordinates, and whether ln L curves down there."""
 
     def cost(free):
         total = family.reference(x, *natural(family, free), *extra).sum()
@@ -226,9 +227,16 @@ def reference(family, x, extra, truth, rng):
             cost, found.x, method="Nelder-Mead", options={"fatol": 1e-10, "xatol": 1e-7}
         )
         widths = [u for kind, u in zip(family.kinds, found.x, strict=True) if kind == "s"]
-        if "l" not in family.kinds or min(widths, default=0) > -12:
-            return -found.fun, found.x
-    return -np.inf, np.full(len(truth), np.inf)
+        if "l" not in family.kinds or (min(widths, default=0) > -12 and np.ptp(widths or [0]) < np.log(100)):
+            return -found.fun, found.x, least_curvature(cost, found.x) > 0.01
+    return -np.inf, np.full(len(truth), np.inf), False
+
+
+def least_curvature(cost, point, step=1e-4):
+    steps = step * np.eye(len(point))
+    corners = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
+    hessian = [[sum(i * j * cost(point + i * u + j * v) for i, j in corners) for u in steps] for v in steps]
+    return np.linalg.eigvalsh(np.array(hessian) / (4 * step**2))[0]
 
 
 def trial(family, rng):
@@ -241,14 +249,13 @@ def trial(family, rng):
     shift = scale * rng.choice([0, 0, 1e3, 1e9]) if family.units == "shift" else 0.0
     sample = {"x": x, "z": extra[0] * scale} if family.covariate else {"x": x * scale + shift}
     x = x if family.covariate else (sample["x"] - shift) / scale
-    best, where = reference(family, x, extra, truth, rng)
+    best, where, strict = reference(family, x, extra, truth, rng)
     label = f"N = {n}, scale {scale:g}, shift {shift:g}, reference {best:.6f} at {np.round(where, 3)}"
     began = time.process_time()
     try:
         fit = family.model.fit(sample)
     except sf.NoUniqueMaximumError as error:
-        # The reference contradicts a run to infinity if it stopped at ordinary values.
-        contradicted = "keeps rising" in str(error) and np.abs(where).max() < 6
+        contradicted = strict and "equal maxima" not in str(error) and np.abs(where).max() < 6
         return "contradicted" if contradicted else "refused", f"{label}: {error}", time.process_time() - began
     except Exception as error:
         return "crashed", f"{label}: {error!r}", time.process_time() - began

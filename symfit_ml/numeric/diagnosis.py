@@ -70,7 +70,8 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
                 return peak
         survey = _Survey(objective, top)
         outcome = survey.verdict()
-        runaway = isinstance(outcome, Failure) and outcome.kind == "runaway"
+        # On many rows, the rounding at which a run to infinity stalls adds up.
+        runaway = getattr(outcome, "kind", None) == "runaway" and survey.noise < 1e-5 * objective.cost
         if survey.noise > BLURRED and not (runaway or survey.sharp or survey.top.on_edge.any()):
             return Failure("ridge", top.value, rounding_reason(objective.box, top.point, survey.noise))
         if not isinstance(outcome, Ascent):
@@ -154,7 +155,7 @@ class _Survey:
                 parabola = (point[j] - top.point[j]) ** 2 / (2 * peak.covariance[j, j])
                 steep[j] &= not (parabola > 1e-4 or -rise < 1e3 * parabola)
         if level:
-            return self._flat(level, peak)
+            return self._level_to_an_end(level) or self._flat(level, peak)
         if outwards := self._level_outwards(doubtful & ~top.on_edge):
             return Failure("runaway", top.value, runaway_reason(self.box, outwards))
         return self._finished(peak, steep & ~top.on_edge, notes)
@@ -254,6 +255,16 @@ class _Survey:
             return {}
         return {j: float(np.sign(point[j])) for j in np.flatnonzero(moving).tolist()}
 
+    def _level_to_an_end(self, level: dict[int, dict[float, Array]]) -> Ascent | None:
+        """The end of a range, if the top is only where a climb stalled on its way there, as on -v^4."""
+        for j, sides in level.items():
+            end = self.box.inner[1.0 in sides][j]
+            if len(sides) == 1 and not self.top.on_edge[j] and np.isfinite(end):
+                point, rise = self._profile(j, end)
+                if abs(rise) <= self.tolerance:
+                    return ascend(self.objective, point)
+        return None
+
     def _flat(self, level: dict[int, dict[float, Array]], peak: Peak) -> Failure:
         """A plateau falls off towards ordinary values; a ridge does not."""
         top, runaways = self.top, {}
@@ -286,7 +297,7 @@ class _Survey:
             point, rise = self._profile(
                 j, self.middle[j] + share * (self.top.point[j] - self.middle[j]), point
             )
-            if rise < -1e3 * self.tolerance:
+            if rise < -min(1e3 * self.tolerance, 1e-4 + 10 * self.tolerance):
                 return True
         return False
 

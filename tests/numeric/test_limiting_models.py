@@ -111,3 +111,13 @@ def test_bessel_functions_keep_their_derivatives_far_out(function, z):
     value, slope, curvature = compile_derivatives(formula, (x,), ())(z)
     exact = [float(formula.diff(x, n).evalf(20, {x: sp.Float(z, 60)})) for n in range(3)]
     assert [value, slope.item(), curvature.item()] == pytest.approx(exact, rel=1e-5, abs=0)
+
+
+def test_tails_wider_than_rayleigh_put_the_rice_amplitude_on_zero():
+    model = sf.Model.from_pdf(
+        "x/s^2*exp(-(x^2 + v^2)/(2*s^2))*besseli(0, x*v/s^2)", "x > 0", ["v >= 0", "s > 0"]
+    )
+    for seed in range(8):
+        x = np.random.default_rng(seed).weibull(1.8, 200)
+        if np.mean(x**4) > 2 * np.mean(x**2) ** 2:
+            assert model.fit(x).values == pytest.approx({"v": 0, "s": np.sqrt(np.mean(x**2) / 2)}, rel=1e-6)
