@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symfit_ml.notation import limits
 from symfit_ml.notation.functions import (
@@ -43,9 +44,9 @@ if TYPE_CHECKING:
 def names_function(reader: Meaning, factor: Node, row: Row | None = None) -> bool:
     """Whether a factor names a function. `row` is what follows it, if that is known."""
     name = name_of(factor)
-    if not name or matching(name, reader.names.functions):
-        return bool(name)
     subscript = flattened(subscript_of(factor) or "")
+    if not name or matching(name, reader.names.functions):
+        return bool(name) and subscript not in ("i", "j")
     after = reader.source.text[end_of(factor) :].lstrip()
     bracket = fence_of(row[0]) in BRACKETS if row else row is None and after.startswith(("(", r"\left("))
     if subscript and reader.lookup(f"{name}_{subscript}") is not None:
@@ -57,6 +58,8 @@ def names_function(reader: Meaning, factor: Node, row: Row | None = None) -> boo
     name = spelled_out(name)
     if name in NEED_BRACKETS:
         letter = reader.source.latex and name in ("gamma", "beta")
+        if name == "C":  # a constant, but for C(n, k)
+            letter = not (row and bracket and len(items_of(head_of(row[0]))) == 2)
         return bracket and not letter and not subscript
     if name in FUNCTION_NAMES:
         return True
@@ -75,6 +78,8 @@ def names_function(reader: Meaning, factor: Node, row: Row | None = None) -> boo
 
 def applied(reader: Meaning, factor: Node, row: Row) -> sp.Expr:
     name, subscript = name_of(factor), subscript_of(factor)
+    if name == "indicator" and subscript is not None:
+        return reader.as_number(reader.condition(reader.inside(subscript)))
     if not row or kind_of(row[0]) == "OPERATOR":
         reason = f"{name} is a function and needs an argument. Declare it, if it is meant as a name."
         raise reader.error(reason, factor)
@@ -89,12 +94,13 @@ def applied(reader: Meaning, factor: Node, row: Row) -> sp.Expr:
     plain = spelled_out(name)
     if plain == "psi" and outer and reader.source.text[start_of(outer[0]) :].startswith("^{("):
         return reader.scripted(call(reader, "polygamma", [outer[0], *arguments], factor), after)
-    if plain == "psi" and primes:
-        return reader.scripted(
-            call(reader, "polygamma", [sp.Integer(primes), *arguments], factor), outer + after
-        )
     if primes:
-        raise reader.error("Write out the derivative of this function.", factor)
+        variable = sp.Dummy(real=True)
+        slope = call(reader, name, [variable, *arguments[1:]], factor).diff(variable, primes)
+        value = slope.subs(variable, reader.values(arguments)[0])
+        if subscript is not None or len(arguments) > 1 or value.has(sp.Subs, AppliedUndef):
+            raise reader.error("Write out the derivative of this function.", factor)
+        return reader.scripted(value, outer + after)
     if outer and f"arc{plain}" in FUNCTION_NAMES and reader.value(outer[0]) == -1:
         name, outer = f"arc{plain}", []
     if subscript is None or plain in AGGREGATES or matching(name, reader.names.functions):

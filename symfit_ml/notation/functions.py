@@ -4,6 +4,7 @@ from typing import Any
 
 import sympy as sp
 
+from symfit_ml.notation.limits import power
 from symfit_ml.notation.vocabulary import CONST, Hat, Maximum, Mean, Median, Minimum
 
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "EulerGamma": sp.EulerGamma, "gamma_E": sp.EulerGamma}
@@ -37,6 +38,8 @@ _OF_ONE |= {
     "ceil": sp.ceiling,
     "ceiling": sp.ceiling,
     "Gamma": sp.gamma,
+    "fact": sp.factorial,
+    "lfactorial": lambda k: sp.log(sp.factorial(k)),
     "lgamma": sp.loggamma,
     "gammaln": sp.loggamma,
     "lnGamma": sp.loggamma,
@@ -48,6 +51,7 @@ _OF_ONE |= {
 _TWO = "log atan2 binomial beta polygamma besseli besselj besselk bessely lowergamma uppergamma zeta"
 _OF_TWO: dict[str, Any] = {name: getattr(sp, name) for name in f"{_TWO} legendre chebyshevt".split()}
 _OF_TWO |= {"arctan2": sp.atan2, "choose": sp.binomial, "B": sp.beta, "Beta": sp.beta, "Gamma": sp.uppergamma}
+_OF_TWO |= {"comb": sp.binomial, "binom": sp.binomial, "C": sp.binomial, "pow": power}
 
 FUNCTIONS = {1: _OF_ONE, 2: _OF_TWO}
 """By the number of arguments, then by name."""
@@ -56,7 +60,25 @@ WITH_ORDER = {"I": sp.besseli, "J": sp.besselj, "K": sp.besselk, "psi": sp.polyg
 """Functions whose subscript is their first argument."""
 
 FUNCTION_NAMES = frozenset((*_OF_ONE, *_OF_TWO, *AGGREGATES, *CASES, *INTEGRALS))
+ANY_CASE = frozenset("ln log exp sqrt sum mean abs min max sin cos tan".split())
+"""Other languages spell these Exp or LN."""
 NEED_BRACKETS = frozenset(
-    ("gamma", "Gamma", "beta", "Beta", "B", "zeta", "psi", "Phi", "sign", "floor", "med")
+    (
+        "gamma",
+        "Gamma",
+        "beta",
+        "Beta",
+        "B",
+        "zeta",
+        "psi",
+        "Phi",
+        "sign",
+        "floor",
+        "med",
+        "fact",
+        "comb",
+        "pow",
+        "C",
+    )
 )
 """Without a bracket after them, these are ordinary names."""

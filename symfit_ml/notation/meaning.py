@@ -130,10 +130,12 @@ class Meaning(Scope):
         return self.read(node.children[1] if more else item)
 
     def read_fraction(self, node: Node) -> sp.Expr:
-        kind, top, bottom = node.children
-        if kind == "binom":
-            return limits.apply(sp.binomial, self.value(top), self.value(bottom))
-        return limits.bounded(self.value(top) / self.value(bottom))
+        kind, *parts = node.children
+        top, bottom = (
+            self.as_number(self.operand([Tree("factor", [part])])) if name_of(part) else self.value(part)
+            for part in parts
+        )
+        return limits.apply(sp.binomial, top, bottom) if kind == "binom" else limits.bounded(top / bottom)
 
     def read_root(self, node: Node) -> sp.Expr:
         _, *degree, radicand = node.children
@@ -212,6 +214,10 @@ class Meaning(Scope):
             value = limits.bounded(value * self.as_number(self.operand(row)))
         return value
 
+    def over_support(self, integrand: sp.Expr, variable: sp.Expr) -> sp.Expr | None:
+        """An integral with no limits, where a model says what they are."""
+        return None
+
     def evaluated(self, factors: list[sp.Expr], bar: Node) -> sp.Expr:
         raise self.error("'Evaluated at' has no meaning in a formula.", bar)
 
@@ -245,7 +251,7 @@ class Meaning(Scope):
             and fence_of(row[0]) == "["
             and self.lookup(name_of(head)) in self.names.columns
         ):
-            inside = self.source.text[start_of(row[0]) : end_of(head_of(row[0]))]
+            inside = self.written(head_of(row[0]))
             if inside in ("[i]", "[j]"):
                 return self.at_row(self.value(head), inside[1]), scripts_of(row.pop(0))
         if subscript is None:
@@ -254,6 +260,8 @@ class Meaning(Scope):
 
     def subscripted(self, node: Node, subscript: Token) -> Node:
         if kind_of(node) == "accent":
+            if node.children[0] == "bar" and flattened(subscript) in ("n", "N"):  # the mean of all n
+                return node
             return Tree("accent", [node.children[0], self.subscripted(node.children[1], subscript)])
         if kind_of(node) == "word":
             joined = ",".join([*node.children[1:], subscript])

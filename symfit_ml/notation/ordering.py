@@ -42,6 +42,8 @@ def _factor_rank(factor: sp.Expr, columns: set[str]) -> int:
     base = factor.base if factor.is_Pow else factor
     if factor.is_number:
         return 0 if not factor.has(sp.Function) else 6
+    if isinstance(base, sp.binomial):
+        return 1
     if base.is_Symbol or isinstance(base, Hat):
         name = getattr(base, "name", "")
         return 3 if name in columns else 1 if name in ("N", "n") else 2
@@ -103,6 +105,12 @@ class Textbook:
             if rows and all(term.could_extract_minus_sign() for term in rows):
                 return (-argument,)
         return tuple(function.args)
+
+    def _print_Derivative(self, expr: sp.Derivative) -> str:
+        """ζ''(s) for a function whose derivative has no name of its own."""
+        if not isinstance(expr.expr, sp.zeta) or set(expr.variables) != set(expr.expr.args):
+            return str(super()._print_Derivative(expr))  # type: ignore[misc]
+        return str(self._print(expr.expr)).replace("zeta", "zeta" + "'" * len(expr.variables), 1)  # type: ignore[attr-defined]
 
     def summand(self, aggregate: Aggregate) -> str:
         outer, self.columns = self.columns, self.columns | {column.name for column in aggregate.columns}

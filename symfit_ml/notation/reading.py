@@ -14,6 +14,15 @@ from symfit_ml.notation.syntax import Node, Row, factors_of, fence_of, head_of, 
 
 _RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _INTEGER = re.compile(r"\s*(?:integer\s|int\s|\\text\{\s*integer\s*\})")
+_REALS, _LIST = r"(?:\\mathbb\s*\{?R\}?|R)", r"\\?\{\s*(\d)\s*,(?:\s*\d\s*,)*\s*(?:\\[lc]?dots|\.\.\.)\s*"
+_SETS = (
+    (_REALS, "(-oo, oo)", False),
+    (rf"{_REALS}[_^]?[{{(]?(?:\+|>0)[)}}]?", "(0, oo)", False),
+    (r"\\?\{\s*0\s*,\s*1\s*\\?\}", "[0, 1]", True),
+    (rf"{_LIST}\\?\}}", r"[\1, oo)", True),
+    (rf"{_LIST},\s*(\w+)\s*\\?\}}", r"[\1, \2]", True),
+)
+"""A set, the interval that it fills, and whether it has only whole numbers."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,9 @@ def read_formula(text: str, names: Names) -> sp.Expr:
     >>> read_formula(r"\frac{1}{\mu} \sum_i x_i - N", names)
     -N + sum(x)/mu
     """
-    meaning = Meaning(source_of(text), names)
+    meaning = Meaning(
+        source_of(text).respelt(r"(?<=[^\s.\\])\s*[.,;](?=[\s$]*$)", ""), names
+    )  # the end of a sentence
     tree = meaning.tree()
     if kind_of(first := tree.children[0]) == "chain":
         raise meaning.error(
@@ -106,11 +117,14 @@ def read_declaration(text: str, names: Names) -> Declaration:
     >>> read_declaration("integer 0 <= k <= m", Names({}, (), sp.Symbol("N"), open=True))
     Declaration(sides=(0, k, m), relations=('<=', '<='), integer=True)
     """
-    integer = _INTEGER.match(text)
-    source = source_of(text)
+    source, integer = source_of(text), _INTEGER.match(text)
     if integer:
         source = replace(source, text=" " * integer.end() + source.text[integer.end() :])
     if text.isidentifier() and spelled_out(text) not in GREEK and not text.startswith("_"):
         return Declaration((names.symbols.get(text, sp.Symbol(text, real=True)),), (), False)
+    whole = integer is not None
+    for pattern, interval, of_integers in _SETS if "in" in source.text else ():
+        named = source.respelt(rf"(?<=in)\s*{pattern}[\s$]*$", f" {interval}")
+        source, whole = named, whole or (of_integers and named != source)
     declaring = _Declaring(source, names)
-    return declaring.guarded(lambda: declaring.declaration(integer is not None))
+    return declaring.guarded(lambda: declaring.declaration(whole))

@@ -8,6 +8,9 @@ import sympy as sp
 from symfit_ml.notation.names import Names
 from symfit_ml.notation.vocabulary import Total, loose_symbols
 
+SAME_ROW = sp.Dummy("delta", real=True)
+"""Kronecker's delta of the two rows i and j that a formula speaks of."""
+
 
 class TangledRows(ValueError):
     """A formula that mixes two rows in a way that sums over single rows cannot express."""
@@ -40,9 +43,18 @@ class Rows:
             raise TangledRows
         return expr.xreplace({mark: column for mark, (column, i) in self.marks.items() if index in ("", i)})
 
+    def renamed(self, expr: sp.Expr, **indices: str) -> sp.Expr:
+        marks = list(self.marks.items())
+        return expr.xreplace({mark: self.indexed(column, indices.get(i, i)) for mark, (column, i) in marks})
+
     def statistic(self, kind: Any, summand: sp.Expr, index: str = "") -> sp.Expr:
         """A sum, mean, minimum, maximum or median over the rows."""
         size = (self.names.size,) if kind is Total else ()
+        if kind is Total and summand.has(SAME_ROW):
+            apart = summand.xreplace({SAME_ROW: 0})
+            if not index or self.indices(summand) - {""}:
+                raise TangledRows
+            return self.statistic(Total, apart, index) + summand.xreplace({SAME_ROW: 1}) - apart
         summand = self.plain(summand, index)
         outer = [mark for mark in self.marks if summand.has(mark)]
         if not outer:

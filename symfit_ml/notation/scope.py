@@ -19,6 +19,7 @@ from symfit_ml.notation.rows import Rows, TangledRows
 from symfit_ml.notation.source import Source
 from symfit_ml.notation.syntax import (
     Node,
+    end_of,
     flattened,
     name_of,
     parse,
@@ -53,6 +54,9 @@ class Scope:
     def inside(self, token: Token) -> Node:
         """The tree of a subscript or of the degree of a root."""
         return self.tree(start_of(token), start_of(token) + len(token))
+
+    def written(self, node: Node) -> str:
+        return self.source.text[start_of(node) : end_of(node)]
 
     def error(self, reason: str, node: Node) -> NotationError:
         return self.source.error(reason, start_of(node))
@@ -92,6 +96,12 @@ class Scope:
         found = self.lookup(word)
         if found is None and suffix:
             found = self.row(stem, suffix)
+        if (
+            found is None
+            and word[-1] in "ij"
+            and not (self.names.open or self.written(node).startswith("\\"))
+        ):
+            found = self.row(word[:-1], word[-1])  # xi, but not \xi
         return self.unknown(word, node) if found is None else found
 
     def row(self, stem: str, suffix: str) -> sp.Expr | None:
@@ -99,6 +109,12 @@ class Scope:
         column = self.lookup(stem)
         if column in self.names.columns and suffix in ("min", "(1)", "max", "(n)", "(N)"):
             return self.rows.statistic(Minimum if suffix in ("min", "(1)") else Maximum, column)
+        if (
+            len(self.names.columns) == 1
+            and suffix in tuple("ij")
+            and (name := matching(stem, self.names.functions))
+        ):
+            return self.at_row(self.names.functions[name](*self.names.columns), suffix)  # S_i is S(x_i)
         for rest, index in ((suffix[:-1], suffix[-1]), (suffix[1:], suffix[0])):
             column = self.lookup(f"{stem}_{rest.strip(',_')}".rstrip("_"))
             if column is not None and index.isalpha() and (self.is_per_row(column) and index != "N"):

@@ -18,7 +18,7 @@ SYMBOLS = (
     | _table("FRACTION", frac=r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom")
     | _table("ACCENT", hat=r"\hat \widehat", bar=r"\bar \overline", vec=r"\vec", tilde=r"\tilde \widetilde")
     | _table("BIG", sum=r"\sum", prod=r"\prod", int=r"\int")
-    | _table("NAME", partial=r"\partial", ell=r"\ell", infty=r"\infty")
+    | _table("NAME", partial=r"\partial", ell=r"\ell", infty=r"\infty", nabla=r"\nabla")
     | _table("POWER", power="^ **")
     | _table("BANG", factorial="!")
     | _table("PRIME", prime=r"' \prime")
@@ -37,15 +37,14 @@ STYLED = {
     ("mathcal", "L"): "mathcalL",
     ("mathscr", "L"): "mathcalL",
 }
-STYLED |= {("mathbb", "V"): "Var", ("mathbb", "1"): "indicator", ("mathbf", "1"): "indicator"}
-_FONT = (
-    r"math(?:rm|it|bf|sf|tt|cal|scr|bb|frak|op|normal)|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
-)
+STYLED |= {("mathbb", "V"): "Var", ("mathbf", "1"): "indicator"}
+STYLED |= dict.fromkeys((("mathbb", "1"), ("mathbb", "I"), ("mathbbm", "1"), ("mathds", "1")), "indicator")
+_FONT = r"math(?:rm|it|bf|sf|tt|cal|scr|bbm?|ds|frak|op|normal)|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
 LETTERS = r"[^\W\d_]"
 NEXT = re.compile(
-    r"(?P<space>\s+|\$|\\[,;:! ()\[\]]|\\[hv]space\*?\{[^{}]*\}|\\(?:label|tag\*?|color|phantom)\{[^{}]*\}"
+    r"(?P<space>\s+|\$|\\[,;:! ()\[\]]|\\[hv]space\*?\{[^{}]*\}|\\(?:label|tag\*?|(?:text)?color|phantom)\{[^{}]*\}"
     r"|\\(?:q?quad|(?:no)?limits|(?:display|text|script)style|nonumber|notag|rm|it|bf|cal|boxed|underbrace"
-    r"|boldsymbol|bm|thinspace|enspace|middle|[bB]igg?[lrm]?)(?![A-Za-z]))"
+    r"|underline|[bx]?cancel|boldsymbol|bm|thinspace|enspace|middle|[bB]igg?[lrm]?)(?![A-Za-z]))"
     r"|(?P<equals>\\(?:overset|stackrel)\s*\{(?:[^{}]|\{[^{}]*\})*\}\s*(?:\{\s*=\s*\}|=))"
     r"|(?P<primes>\^\s*(?:\\prime|\{(?:\s*\\prime)+\s*\}))"
     rf"|\\(?P<font>{_FONT})(?![A-Za-z])\s*(?:\{{\s*(?P<styled>(?:\\_|[\w .])+?)\s*\}}|(?P<letter>[A-Za-z1]))?"

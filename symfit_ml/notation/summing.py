@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -12,6 +13,7 @@ from symfit_ml.notation.functions import (
     BIG,
     INTEGRALS,
 )
+from symfit_ml.notation.rows import SAME_ROW
 from symfit_ml.notation.syntax import (
     Node,
     Row,
@@ -39,6 +41,10 @@ def big(reader: Meaning, factor: Node, row: Row) -> sp.Expr:
     high = _upper_limit(reader, scripts["power"]) if "power" in scripts else None
     if kind == "int":
         return sign * _integral(reader, subscript, high, row, factor)
+    if kind == "sum" and (
+        pair := re.fullmatch(r"([ijk])(,|neq?|!=|<|>)([ijk])(?:=1)?", flattened(subscript or ""))
+    ):
+        return sign * _over_pairs(reader, pair[1], pair[2], pair[3], row, factor)
     limit = re.fullmatch(r"\s*(\\?[^\W\d_]+)\s*(?:=(.+))?", subscript or "i", re.DOTALL)
     if limit is None:
         raise reader.error("Only sums over the whole sample can be read, such as over i = 1 to N.", factor)
@@ -53,6 +59,20 @@ def big(reader: Meaning, factor: Node, row: Row) -> sp.Expr:
     return _summed(reader, kind, body + (0 if row else _run_on(reader, index)), index, low, high, factor)
 
 
+def _over_pairs(reader: Meaning, i: str, relation: str, j: str, row: Row, node: Node) -> sp.Expr:
+    """Over i, j; over i ≠ j; or over i < j, which is half of that if the summand is symmetric."""
+    rows, body = reader.rows, reader.as_number(reader.product(row))
+    is_inner = re.search(rf"sum\s*_\s*\{{?{j}[^\\]{{0,16}}$", reader.source.text[: start_of(node)])
+    if relation in "<>" and sp.expand(body - rows.renamed(body, **{i: j, j: i})) != 0:
+        raise reader.error("A sum over i < j can be read only if its terms are symmetric in i and j.", node)
+    inner = rows.statistic(Total, body, i)
+    if relation != ",":
+        inner -= rows.renamed(body, **{i: j}).xreplace({SAME_ROW: 1})
+    if is_inner and relation in "<>":
+        raise reader.error("Write this as one sum over i < j.", node)
+    return inner if is_inner else rows.statistic(Total, inner, j) / (2 if relation in "<>" else 1)
+
+
 def over_rows(reader: Meaning, kind: str, body: sp.Expr, index: str, node: Node) -> sp.Expr:
     if kind == "sum":
         return reader.statistic(Total, body, node, index)
@@ -63,7 +83,7 @@ def over_range(reader: Meaning, name: str, summand: Node, ends: list[Node], node
     """SymPy's spelling: Sum(f, (k, 0, oo)), Integral(f, (x, 0, 1)) or Sum(x[i], (i, 1, N))."""
     if len(ends) != 3:
         raise reader.error(f"Give the range as in {name}(f, (x, low, high)).", node)
-    index = reader.source.text[start_of(ends[0]) : end_of(ends[0])]
+    index = reader.written(ends[0])
     body, (low, high) = reader.value(summand), reader.values(ends[1:])
     if name in INTEGRALS:
         return sp.Integral(body, (reader.value(ends[0]), low, high))
@@ -139,12 +159,19 @@ def _integral(reader: Meaning, subscript: Token | None, high: Any, row: Row, nod
         for k in range(1, len(row) - 1)
         if name_of(row[k]) == "d" and not subscript_of(row[k]) and name_of(row[k + 1])
     ]
-    if not ends or subscript is None or high is None:
-        raise reader.error(r"Write an integral with both limits and its variable: \int_a^b f \, dx.", node)
-    body, variable = row[: ends[-1]], reader.value(head_of(row[ends[-1] + 1]))
+    advice = r"Write an integral with both limits and its variable: \int_a^b f \, dx."
+    if not ends or (subscript is None) != (high is None):
+        raise reader.error(advice, node)
+    body, word, names = row[: ends[-1]], head_of(row[ends[-1] + 1]), reader.names
     del row[: ends[-1] + 2]
     if kind_of(body[-1]) == "OPERATOR":
         raise reader.error("A number, a name or a bracket should follow.", body[-1])
-    return sp.Integral(
-        reader.as_number(reader.product(body)), (variable, reader.value(reader.inside(subscript)), high)
-    )
+    if reader.lookup(name := name_of(word)) is None and not subscript_of(word):  # a name only in here
+        reader.names = replace(names, symbols={**names.symbols, name: sp.Symbol(name, real=True)})
+    variable, integrand = reader.value(word), reader.as_number(reader.product(body))
+    reader.names = names
+    if subscript is not None:
+        return sp.Integral(integrand, (variable, reader.value(reader.inside(subscript)), high))
+    if (whole := reader.over_support(integrand, variable)) is None:
+        raise reader.error(advice, node)
+    return whole

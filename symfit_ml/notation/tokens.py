@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lark import Token
 
-from symfit_ml.notation.functions import BIG, CONSTANTS, FUNCTION_NAMES
+from symfit_ml.notation.functions import ANY_CASE, BIG, CONSTANTS, FUNCTION_NAMES
 from symfit_ml.notation.limits import MAX_DEPTH
 from symfit_ml.notation.names import GREEK, has_greek, matching, spelled_out
 from symfit_ml.notation.source import Source
@@ -235,7 +235,8 @@ class Lexer:
 
     def knows(self, word: str) -> bool:
         """Whether a word is a known name, or made of such."""
-        return word != "" and self.known(self.first_of(word.partition("_")[0], anyway=False))
+        first = self.first_of(word.partition("_")[0], anyway=False)
+        return word != "" and (self.known(first) or word.lower() in ANY_CASE)
 
     def word(self, word: str, start: int) -> int:
         """The first name in a run of letters. It is the whole run if that is known."""
@@ -244,7 +245,11 @@ class Lexer:
             return self.add(KEYWORDS[word], word, start, end)
         if word == "in" and not self.source.latex and not self.is_declared(word):
             return self.add("RELATION", "within", start, end)
-        if self.source.text.startswith("_{", end - 1):
+        if word.lower() in ANY_CASE and not self.known(word) and self.is_applied(end):
+            return self.name(word.lower(), start, end)
+        if self.source.text.startswith(("_{", "_\\", "_("), end - 1) and not self.is_declared(
+            word, exactly=True
+        ):
             return self.word(word[:-1], start)
         if self.last() == "FRACTION":  # \frac n2
             return self.add("NAME", word[0], start, start + 1)
@@ -264,6 +269,10 @@ class Lexer:
             stem = next((head for head in heads if self.known(head)), None) or self.first_of(stem)
         return self.name(stem, start, start + len(stem))
 
+    def is_applied(self, end: int) -> bool:
+        """Whether an argument follows. Where any word may be a new name, that takes a bracket."""
+        return not self.whole_words or self.source.text.startswith(("(", "["), end)
+
     def first_of(self, run: str, anyway: bool = True) -> str:
         """The first of the known names that make up a run, as in ``Nmu`` or ``xy``."""
         first = {len(run): ""}
@@ -274,7 +283,9 @@ class Lexer:
                     break
         if 0 in first:
             return first[0]
-        if anyway and (self.source.latex or has_greek(run)):
+        # RSS and größe are words even in LaTeX, where other runs are products of letters.
+        is_word = (run.isupper() and len(run) > 2 and not self.whole_words) or not run.isascii()
+        if anyway and ((self.source.latex and not is_word) or has_greek(run)):
             return run[0] if not run[1:].isdigit() else run
         return run
 

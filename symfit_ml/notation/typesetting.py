@@ -194,6 +194,9 @@ class TextbookLatex(Textbook, LatexPrinter):
     def _print_gamma(self, expr: sp.Expr) -> str:
         return self.called(r"\Gamma", *expr.args)
 
+    def _print_zeta(self, expr: sp.Expr) -> str:
+        return self.called(r"\zeta", *expr.args)
+
     def _print_loggamma(self, expr: sp.Expr) -> str:
         return self.called(r"\ln\Gamma", *expr.args)
 

@@ -119,6 +119,7 @@ class Hat(sp.Function):
     """The maximum-likelihood estimate of a parameter, or of a function of the parameters."""
 
     nargs = 1
+    _diff_wrt = True  # ζ'(s) is a derivative by s, and so ζ'(ŝ) is one by ŝ
 
     def _sympystr(self, printer: Any) -> str:
         inner = printer._print(self.args[0])
