@@ -170,16 +170,13 @@ class Estimator(Summarised):
                 "It holds the mean of a quantity with no expectation, which does not settle as N grows."
             )
         elif missing:
-            instead = (
-                "sf.simulate estimates it"
-                if own.leading is None
-                else f"the leading order in 1/N is from {own.leading.method}"
-            )
-            notes.append(f"No exact {missing} was found; {instead}.")
-        if own.is_ml and own.formula is not None and (provisos := solve(own.likelihood).public().conditions):
-            holds = " and ".join(self.shown(proviso).text for proviso in provisos)
+            instead = "; sf.simulate estimates it" if own.likelihood.complete else ""
+            if own.leading is not None:
+                instead = f"; the leading order in 1/N is from {own.leading.method}"
+            notes.append(f"No exact {missing} was found{instead}.")
+        if own.is_ml and own.formula is not None and solve(own.likelihood).conditions:
             notes.append(
-                f"The formula is the ML estimate only where {holds}, but is averaged over all samples."
+                "These are the moments of the formula, which a fit cuts off at the ends of the range."
             )
         if self.efficiency is not None and self.bias != 0:
             notes.append("Efficiency is against the bound for an estimator with this bias b, (1 + b')^2/I.")

@@ -24,6 +24,7 @@ from symfit_ml.symbolic.integration import BUDGET, attempt
 from symfit_ml.symbolic.moments import exact_covariance, exact_mean, readable, without_hats
 from symfit_ml.symbolic.parent import is_unspecified
 from symfit_ml.symbolic.probes import Conditional, Probes, probes_of
+from symfit_ml.symbolic.signs import sign
 from symfit_ml.symbolic.sums import masked, normal_form
 
 
@@ -207,7 +208,7 @@ class Assessment:
 def conditions(moments: Iterable[Conditional], likelihood: Likelihood) -> tuple[sp.Rel, ...]:
     """The strongest condition on each symbol for the moments to exist, such as N > 2."""
     size, lower, general = likelihood.size, dict[sp.Symbol, sp.Expr](), set[sp.Expr]()
-    for gap in {gap for moment in moments for gap in _gaps(moment, size)}:
+    for gap in {gap for moment in moments for gap in _gaps(moment, likelihood)}:
         symbol = min(gap.free_symbols, key=str)
         if len(gap.free_symbols) == 1 and gap.diff(symbol).is_Number and gap.diff(symbol) > 0:
             end = -gap.subs(symbol, 0) / gap.diff(symbol)
@@ -226,13 +227,19 @@ def conditions(moments: Iterable[Conditional], likelihood: Likelihood) -> tuple[
     return tuple(found)
 
 
-def _gaps(moment: Conditional, size: sp.Symbol) -> Iterator[sp.Expr]:
+def _is_given(gap: sp.Expr, likelihood: Likelihood) -> bool:
+    """Whether the ranges make it positive. N - 1 is never negative, but may be zero."""
+    return bool(gap.is_positive) or (not gap.has(likelihood.size) and sign(gap, likelihood) == 1)
+
+
+def _gaps(moment: Conditional, likelihood: Likelihood) -> Iterator[sp.Expr]:
     """What must be positive, in its simplest terms. Every bracket such as N - 2 in a denominator must be."""
+    size = likelihood.size
     poles = [
         p.base for p in moment.value.atoms(sp.Pow) if p.exp.is_negative and p.base.free_symbols == {size}
     ]
     for positive in {*moment.positive, *(pole for pole in poles if pole.is_polynomial(size))}:
         pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(positive))]
-        signed = [base for base, power in pairs if not base.is_positive and not power.is_even]
+        signed = [base for base, power in pairs if not power.is_even and not _is_given(base, likelihood)]
         counts, rest = sp.sift(signed, lambda base: base.free_symbols == {size}, binary=True)
         yield from (gap for gap in (*counts, sp.expand(sp.Mul(*rest))) if gap.free_symbols)

@@ -11,12 +11,18 @@ from symfit_ml.symbolic.survey import is_normalised
 
 def restored(likelihood: Likelihood) -> Likelihood:
     """The model with the factor that would normalise it if its counts began at zero, where one is missing."""
-    if not any(variable.integer for variable in likelihood.data):
+    if not any(variable.integer for variable in likelihood.data) or lacks_total(likelihood):
         return likelihood
     data = tuple(replace(v, low=sp.S.Zero) if v.integer and v.low.is_positive else v for v in likelihood.data)
     uncut = replace(likelihood, data=data)
     found = next(filter(is_normalised, (likelihood, uncut, *with_counting_factors(uncut))), likelihood)
     return replace(likelihood, term=found.term)
+
+
+def lacks_total(likelihood: Likelihood) -> bool:
+    """Whether ln L only shares counts among classes. A factor 1/r! would then make up their total."""
+    counts = {v.symbol: sp.S.Zero for v in likelihood.data if v.integer and v.high.is_infinite}
+    return len(counts) > 1 and likelihood.term.xreplace(counts) == 0 and likelihood.once == 0
 
 
 def with_counting_factors(likelihood: Likelihood) -> Iterator[Likelihood]:

@@ -30,7 +30,7 @@ _GAMMAS = {
     _BETA_PRIME: ((_P + 1, 1), (-_Q - _P - 1, 1), (-_Q, -1)),
     _BETA: ((_P + 1, 1), (_Q + 1, 1), (_P + _Q + 2, -1)),
 }
-_KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
+KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class Standard:
             values.append(
                 coefficient * sp.Mul(*ratios) * self._rate(monomial) / self._rate(self.density) * logs
             )
-            positive |= self._convergence(monomial) - self._convergence(self.density)
+            # As ratios, since the substitution may hold only for the signs that the probes have.
+            needs = zip(self._convergence(monomial), self._convergence(self.density), strict=True)
+            positive |= {sp.factor(need / given) for need, given in needs}
         return Conditional(sp.Add(*values), frozenset(c for c in positive if not c.is_positive))
 
     def primitive(self) -> sp.Expr:
@@ -87,10 +89,10 @@ class Standard:
     def _rate(self, monomial: Monomial) -> sp.Expr:
         return (-monomial.r) ** (-monomial.p - 1) if monomial.r != 0 else sp.S.One
 
-    def _convergence(self, monomial: Monomial) -> set[sp.Expr]:
+    def _convergence(self, monomial: Monomial) -> list[sp.Expr]:
         """What must be positive."""
-        needs = {z for z, power in self._gammas(monomial) if power > 0}
-        return needs | {-monomial.r} if monomial.r != 0 else needs
+        needs = [z for z, power in self._gammas(monomial) if power > 0]
+        return [*needs, -monomial.r] if monomial.r != 0 else needs
 
 
 def _exponents(monomial: Monomial) -> dict[sp.Symbol, sp.Expr]:
@@ -146,7 +148,7 @@ def _complete_form(term: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, pro
 def stretches(variable: Variable, formulas: sp.Expr, probes: Probes) -> list[tuple[sp.Expr, sp.Expr]]:
     """The range, cut at the kinks of the formulas."""
     x = variable.symbol
-    kinks = tuple(kink for kink in formulas.atoms(*_KINKS) if kink.has(x))
+    kinks = tuple(kink for kink in formulas.atoms(*KINKS) if kink.has(x))
     return _cut(variable, landmarks(sp.S.Zero, x, kinks)[0], probes)
 
 
@@ -194,7 +196,7 @@ def euler_total(term: sp.Expr, variable: Variable, probes: Probes) -> sp.Expr:
 def euler_mean(factor: sp.Expr, term: sp.Expr, variable: Variable, probes: Probes) -> Conditional:
     """The average of `factor` under exp(term)."""
     forms = standardised(
-        term, variable, sp.Tuple(*sorted(factor.atoms(*_KINKS), key=sp.default_sort_key)), probes
+        term, variable, sp.Tuple(*sorted(factor.atoms(*KINKS), key=sp.default_sort_key)), probes
     )
     if not forms:
         raise NoClosedForm

@@ -151,7 +151,7 @@ def diverges(expr: sp.Expr, likelihood: Likelihood) -> bool:
     if not likelihood.complete or likelihood.functions or not is_tractable(likelihood.data):
         return False
     points = probes_of(likelihood).points
-    return bool(
+    return expectation(expr, likelihood) is None and bool(
         np.isinf(average(shape_of(likelihood), likelihood.data, points, (with_quadrature(expr),)).sizes).all()
     )
 

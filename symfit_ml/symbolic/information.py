@@ -16,6 +16,7 @@ from symfit_ml.numeric.expected import expected_information, require_fixed_suppo
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.integrals import with_quadrature
 from symfit_ml.symbolic.derivatives import summed, term_derivative
+from symfit_ml.symbolic.euler import KINKS
 from symfit_ml.symbolic.expectation import (
     conditional_expectation,
     expectation,
@@ -30,7 +31,6 @@ from symfit_ml.symbolic.probes import NoClosedForm, probes_of, shape_of
 from symfit_ml.symbolic.tidying import tidy
 
 _MANY_ROWS = 1000  # Beyond this, one symbolic integral is faster than a quadrature for each row.
-_KINKS = (sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise, sp.Min, sp.Max)
 
 
 def symmetric(
@@ -45,7 +45,7 @@ def kinked(likelihood: Likelihood) -> set[sp.Symbol]:
     data = [variable.symbol for variable in likelihood.data]
     places = [
         sp.Tuple(*(case.cond for case in kink.args)) if isinstance(kink, sp.Piecewise) else kink
-        for kink in likelihood.term.atoms(*_KINKS)
+        for kink in likelihood.term.atoms(*KINKS)
     ]
     return {p for p in likelihood.parameters if any(place.has(p) and place.has(*data) for place in places)}
 

@@ -29,7 +29,7 @@ _TERMS = {
 
 
 @dataclass(frozen=True)
-class _Law:
+class Law:
     """A summand of this mean and variance: Gaussian if `scale` is 0, else a shifted gamma of that scale."""
 
     mean: sp.Expr
@@ -48,16 +48,17 @@ def law_mean(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
         expr.xreplace(dict(zip(statistics, names, strict=True)) | fixed),
         {n: s for s, n in fixed.items()},
     )
-    weights = [sp.cancel(plain.diff(name) / plain.diff(names[0])) for name in names]
-    if any(weight.has(*names) for weight in weights):
+    ratios = [plain.diff(name) / plain.diff(names[0]) for name in names]
+    if any(_varies(ratio, names) for ratio in ratios):
         return _of_mean_and_spread(expr, statistics, likelihood)
+    weights = [sp.cancel(ratio) for ratio in ratios]
     summand = sp.Add(*(weight * s.summand for weight, s in zip(weights, statistics, strict=True)))
     function = plain.xreplace(dict.fromkeys(names[1:], sp.S.Zero)).xreplace(back)
-    if summand.has(*back):
+    if summand.has(*back, *names):
         raise NoClosedForm
     if all(variable.integer for variable in likelihood.data):
         return _reciprocal_of_count(function, names[0], summand, likelihood)
-    law, size = _law_of(summand, likelihood), likelihood.size
+    law, size = law_of(summand, likelihood), likelihood.size
     mean, variance = over_rows(law.mean, likelihood), over_rows(law.variance, likelihood)
     if law.scale == 0:
         normal = {_CENTRE: mean, _WIDTH: sp.sqrt(variance / size)}
@@ -67,7 +68,18 @@ def law_mean(expr: sp.Expr, likelihood: Likelihood) -> Conditional:
     return _averaged(function.xreplace({names[0]: value}), [_GAMMA], shape, likelihood)
 
 
-def _law_of(summand: sp.Expr, likelihood: Likelihood) -> _Law:
+def _varies(expr: sp.Expr, names: Sequence[sp.Symbol]) -> bool:
+    """By numbers, since cancelling a long ratio may take minutes inside a single call."""
+    symbols = sorted(expr.free_symbols, key=sp.default_sort_key)
+    point = dict(
+        zip(symbols, map(sp.Float, np.random.default_rng(0).uniform(1, 2, len(symbols))), strict=True)
+    )
+    moved = {symbol: value**2 if symbol in names else value for symbol, value in point.items()}
+    change = abs((expr.xreplace(moved) / expr.xreplace(point) - 1).evalf())
+    return bool(change.is_Float and change > 1e-6)
+
+
+def law_of(summand: sp.Expr, likelihood: Likelihood) -> Law:
     """Three cumulants suggest the law, and quadrature of the generating function confirms it."""
     if not likelihood.complete:
         raise NoClosedForm
@@ -88,7 +100,7 @@ def _law_of(summand: sp.Expr, likelihood: Likelihood) -> _Law:
     rule = average(shape_of(likelihood), likelihood.data, probes.points, factors)
     if np.mean(np.abs(rule.means - 1) < 1e-7 + rule.error) < 0.9 or np.any(np.abs(rule.means - 1) > 1e-4):
         raise NoClosedForm
-    return _Law(mean, variance, scale)
+    return Law(mean, variance, scale)
 
 
 def _of_mean_and_spread(expr: sp.Expr, statistics: list[Aggregate], likelihood: Likelihood) -> Conditional:
@@ -103,7 +115,7 @@ def _of_mean_and_spread(expr: sp.Expr, statistics: list[Aggregate], likelihood: 
     squares = {s: w for s, (w, part) in split.items() if sp.expand(part - row**2) == 0}
     if len(squares) != 1 or len(linear) + 1 != len(statistics):
         raise NoClosedForm
-    ((square, weight),), law = squares.items(), _law_of(row, likelihood)
+    ((square, weight),), law = squares.items(), law_of(row, likelihood)
     unit, basis = sp.cancel(weight * law.variance), sp.Matrix(list(linear.values()))
     if law.scale != 0 or unit.has(*likelihood.columns):
         raise NoClosedForm
@@ -134,7 +146,7 @@ def deviation_mean(statistic: Aggregate, likelihood: Likelihood) -> Conditional:
     (centre, *others), size = random_statistics(statistic.summand, likelihood), likelihood.size
     if others or not (isinstance(statistic, Mean) and isinstance(centre, Mean) and centre.summand.is_Symbol):
         raise NoClosedForm
-    x, law = centre.summand, _law_of(centre.summand, likelihood)
+    x, law = centre.summand, law_of(centre.summand, likelihood)
     function = statistic.summand.xreplace({centre: x - _NORMAL.symbol})
     if law.scale != 0 or sp.Tuple(function, law.mean, law.variance).has(*likelihood.columns):
         raise NoClosedForm

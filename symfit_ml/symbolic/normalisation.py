@@ -11,7 +11,7 @@ import sympy as sp
 from symfit_ml.errors import ModelError
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Sample
-from symfit_ml.symbolic.counting import restored, with_counting_factors
+from symfit_ml.symbolic.counting import lacks_total, restored, with_counting_factors
 from symfit_ml.symbolic.survey import Verdict, is_normalised, survey
 
 
@@ -19,6 +19,7 @@ def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
     """The likelihood once it has passed the check, or with `normalise` divided by its integral.
 
     A counting factor that was left out is restored, and an extended likelihood gets its `expected_size`.
+    Multinomial counts whose total is not stated stand as if they ended in "+ const".
 
     Raises
     ------
@@ -32,7 +33,8 @@ def normalised(likelihood: Likelihood, normalise: bool = False) -> Likelihood:
     for candidate in chain([likelihood], with_counting_factors(likelihood)):
         for size in _expected_sizes(candidate):
             if verdict_on(candidate := replace(candidate, expected_size=size)).passed:
-                return candidate
+                made_up = candidate.term != likelihood.term and lacks_total(likelihood)
+                return replace(likelihood, complete=False) if made_up else candidate
     if likelihood.once != 0 and (size := _whole_size(likelihood)) is not None:
         return replace(likelihood, expected_size=size)
     raise _refusal(restored(likelihood))

@@ -11,7 +11,7 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.printing import text
 from symfit_ml.notation.vocabulary import Maximum, Minimum
 from symfit_ml.symbolic import forms
-from symfit_ml.symbolic.expectation import expectation, require_distribution
+from symfit_ml.symbolic.expectation import conditional_expectation, expectation, require_distribution
 from symfit_ml.symbolic.integration import attempt
 from symfit_ml.symbolic.probes import Probes, probes_of
 from symfit_ml.symbolic.sums import separate
@@ -94,14 +94,23 @@ def method_of_moments(likelihood: Likelihood) -> dict[str, sp.Expr]:
     at_truth = Probes(
         {**probes.points, **{name: probes.values(moments[power]) for power, name in names.items()}}
     )
-    at_truth = at_truth.where(np.all([np.isfinite(at_truth.points[name]) for name in names.values()], axis=0))
+    # Only where the moments exist, and floats can hold them.
+    found = filter(None, (conditional_expectation(power, likelihood) for power in moments))
+    needs = [
+        *(need for moment in found for need in moment.positive),
+        *(name**2 + 1 for name in names.values()),
+    ]
+    values = np.array([at_truth.values(need) for need in needs])
+    at_truth = at_truth.where(np.all(np.isfinite(values) & (values > 0), axis=0))
     means = {name: likelihood.mean(power) for power, name in names.items()}
     for root in (
         attempt(lambda: sp.solve(equations, parameters, dict=True, check=False, simplify=False)) or []
     ):
         whole = all(p in root and not root[p].has(*parameters) for p in parameters)
-        if whole and all(
-            np.allclose(at_truth.values(root[p]), at_truth.points[p], rtol=1e-5) for p in parameters
+        if (
+            whole
+            and at_truth.count
+            and all(np.allclose(at_truth.values(root[p]), at_truth.points[p], rtol=1e-5) for p in parameters)
         ):
             return {p.name: forms.tidy(root[p].xreplace(means), likelihood) for p in parameters}
     stated = " and ".join(
