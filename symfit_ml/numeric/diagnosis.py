@@ -138,6 +138,8 @@ class _Survey:
             top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
         )
         doubtful[list(self.sharp)] = False
+        # Far from its origin, a phase trades against the frequency over many turns, too slowly to probe.
+        doubtful &= ~((self.box.period > 0) & (peak.covariance.diagonal() < 1e10) & (not conditioned))
         level: dict[int, dict[float, Array]] = {}
         steep = doubtful.copy()
         for j in np.flatnonzero(doubtful).tolist():
@@ -287,9 +289,9 @@ class _Survey:
 
         sides = level[max(level, key=telling)]
         ends = {k: peak.point[k] for k in peak.edges if k not in level}
-        return Failure(
-            "ridge", top.value, ridge_reason(self.box, top.point, list(sides.values()), self.spread, ends)
-        )
+        units = np.fmin(self.spread, 1e3 * np.abs(top.hessian.diagonal()) ** -0.5)
+        reason = ridge_reason(self.box, top.point, list(sides.values()), units, ends)
+        return Failure("ridge", top.value, reason)
 
     def _falls_inwards(self, j: int) -> bool:
         point = self.top.point

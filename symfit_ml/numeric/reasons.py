@@ -87,7 +87,9 @@ def ridge_reason(
         if invariant
         else "they can change together with no change in ln L"
     )
-    return _unidentified(names, found)
+    is_phase = 0 < np.count_nonzero(box.period[moving]) < len(moving)
+    origin = " If a phase refers to a distant origin, measure the data from a nearer one."
+    return _unidentified(names, found) + (origin if is_phase else "")
 
 
 def _unidentified(names: Sequence[str], found: str) -> str:

@@ -99,3 +99,13 @@ def test_a_line_through_one_abscissa_names_what_is_determined():
 def test_fixing_every_parameter_leaves_the_scatter():
     fit = LINE.fit({"x": [1, 2, 3], "y": [1, 5, 6]}, fixed={"a": 1, "b": 2})
     assert fit.loglik == pytest.approx(stats.norm.logpdf([-2, 0, -1], 0, np.sqrt(5 / 3)).sum())
+
+
+def test_a_period_is_the_same_in_julian_dates():
+    model = sf.Model.from_curve("a*sin(2*pi*x/P + p) + c", params=["a > 0", "P > 0", "p", "c"], sigma=0.3)
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 60, 60)
+    y = 2 * np.sin(2 * np.pi * x / 3.7 + 1) + 10 + rng.normal(0, 0.3, 60)
+    near, far = (model.fit({"x": x + epoch, "y": y}) for epoch in (0, 2459000))
+    assert far.values["P"] == pytest.approx(near.values["P"], abs=0.01 * near.errors["P"])
+    assert far.errors["P"] == pytest.approx(near.errors["P"], rel=0.01)
