@@ -71,8 +71,13 @@ def tell_maximum(w: Writer) -> None:
     if bends_down or is_concave(w.likelihood):
         _tell_concave(smooth, shown and bends_down, w)
     elif _is_minus_information(w):
-        w.say("The second derivatives do not depend on the observations, so they equal their expectations.")
-        w.say("Up to a sign those are the covariances of the slopes, so the curvature has one sign.")
+        w.say("The curvature does not depend on the observations, so it equals its own expectation.")
+        w.say("That is minus" if w.criterion.factor > 0 else "That is")
+        w.say(
+            f"the variance of the slope, and so is {w.criterion.curvature}"
+            + " in every direction" * (len(smooth) > 1)
+            + "."
+        )
         w.say(f"A point of zero slope is therefore the {extreme}, and there is no other.")
     elif shown and separable and (matrix := hessian_at_estimate(smooth, w.likelihood)) is not None:
         _tell_at_estimate(smooth, matrix, w)

@@ -98,12 +98,12 @@ def _tell_out_of_range(w: Writer, fit: Fit) -> None:
 
 
 def _tell_equations(unknowns: list[sp.Symbol], w: Writer, fit: Fit) -> list[Aggregate]:
-    """Where the sample enters the equations only through a few sums, give those; return which they are."""
+    """Give the sums in the equations that hold no unknown, and return them."""
     sides = [w.solution.sides(step) for step in w.solution.steps if isinstance(step, Unsolved)]
-    statistics = sorted(statistics_of(sp.Tuple(*sides)), key=ink)
-    if not statistics or any(s.has(*unknowns) for s in statistics):
+    statistics = sorted((s for s in statistics_of(sp.Tuple(*sides)) if not s.has(*unknowns)), key=ink)
+    if not statistics:
         return []
-    w.say(plural(sides, "The equation needs", "The equations need") + " only")
+    w.say("From the sample,")
     w.show(*(_statistic(s, evaluate(s, fit.sample, fit.values), 5, w, fit) for s in statistics))
     if len(sides) > 1 and not any(left.has(Aggregate) or right in statistics for left, right in sides):
         w.say("So the equations to solve are")

@@ -28,6 +28,8 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \setlength{\emergencystretch}{4em}
+\setlength{\jot}{6pt}
+\renewcommand{\arraystretch}{1.3}
 \setcounter{MaxMatrixCols}{30}
 % Shrinks a formula that is wider than the page.
 \newsavebox{\formula}
@@ -97,8 +99,10 @@ def _block(block: Block, address: Callable[[Figure], str]) -> str:
             return _inside("fitted", rf"$\displaystyle {folded(latex)}$")
         case Table(header, rows):
             columns = "{" + "c" * len(header) + "}"
-            top = [_row(header), r"\hline\endhead"] if any(header) else []
-            return _inside("longtable", *top, *map(_row, rows), argument=columns)
+            # A longtable aligns its columns only on the second run.
+            kind, rule = ("longtable", r"\hline\endhead") if len(rows) > 30 else ("tabular", r"\hline")
+            table = _inside(kind, *[_row(header), rule] * any(header), *map(_row, rows), argument=columns)
+            return _inside("center", table)
         case Figure(caption=caption):
             image = rf"\centering\includegraphics[width=0.75\linewidth]{{{address(block)}}}\par"
             return _inside("center", _inside("minipage", image, _line(caption), argument=r"{\linewidth}"))

@@ -63,8 +63,17 @@ def _tell_scores(smooth: list[sp.Symbol], w: Writer) -> None:
     w.say(
         lead + " with respect to {}" * others + plural(smooth, " vanishes:", " vanish:"), *[smooth] * others
     )
-    for a in shown:
-        statement = f"{w.derivative(a)} = {w.tex(w.slope(a))} = 0"
+    statements = {a: f"{w.derivative(a)} = {w.tex(w.slope(a))} = 0" for a in shown}
+    if not all_fit([*statements.values()], 3) and w.likelihood.once == 0:
+        # The chain rule shows more than a bare "= 0" does.
+        for part in (part for part in w.abbreviations if w.likelihood.term == sp.log(part)):
+            density, a = w.tex(part), smooth[0]
+            total = "-" * (w.criterion.factor < 0) + rf"\sum_{{i=1}}^{{{w.size}}} \frac{{1}}{{{density}}}"
+            w.show(f"{w.derivative(a)} = {total} {w.derivative(a, of=density)} = 0")
+            if smooth[1:]:
+                w.say("The same holds for {}.", smooth[1:])
+            return
+    for a, statement in statements.items():
         last = a == shown[-1]
         w.state(statement if all_fit([statement], 3) else f"{w.derivative(a)} = 0", end="." if last else ",")
     if shown != smooth:

@@ -11,7 +11,7 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.notation.vocabulary import Aggregate, Total
 from symfit_ml.symbolic.derivatives import derivative, term_derivative
 from symfit_ml.symbolic.expectation import expectation, unevaluated
-from symfit_ml.symbolic.forms import as_product, common_factor, gathered, ink
+from symfit_ml.symbolic.forms import as_product, common_factor, gathered, ink, shortest
 from symfit_ml.symbolic.information import bound_matrix, information, kinked
 from symfit_ml.symbolic.sums import normal_form, statistics_of
 
@@ -26,8 +26,10 @@ def tell_information(w: Writer) -> None:
         w.say("The proof of the bound differentiates under an integral over the support.")
         w.say("Here the support moves with {}, so the bound does not apply.", likelihood.edge_parameters)
         return
+    # A long density with no closed form would give a matrix of integrals, which is never shown.
+    tangled = len(w.solution.equations) > 1 and likelihood.curve is None and ink(likelihood.term) > 2 * LONG
     try:
-        matrix = information(likelihood) if len(parameters) <= MOST_SHOWN else None
+        matrix = information(likelihood) if len(parameters) <= MOST_SHOWN and not tangled else None
     except ModelError as error:
         partial = (
             "The expected information is an average over the distribution of the data, which this model "
@@ -76,7 +78,10 @@ def _tell_definition(parameters: list[sp.Symbol], w: Writer) -> bool:
     hessian = sp.Tuple(*(derivative(likelihood, *pair) for pair in pairs_of(parameters)))
     summands = [s.summand for s in statistics_of(hessian) if isinstance(s, Total) and s.has(*data)]
     if not summands:
-        w.say(plural(parameters, "It does", "They do") + " not depend on the observations.")
+        w.say(
+            plural(parameters, "That derivative does", "These derivatives do")
+            + " not depend on the observations."
+        )
         return True
     if w.criterion.factor == -2:
         w.say("Each residual has the expectation zero, so the terms that hold one drop out.")
@@ -116,14 +121,14 @@ def _state_information(matrix: sp.ImmutableMatrix, averaged: bool, w: Writer) ->
         forms = [[rf"\mathcal{{I}} = {_matrix(matrix, w)}"], _entries(r"\mathcal{{I}}({}, {})", matrix, w)]
     statements = next((form for form in forms if all_fit(form, 1 + (len(parameters) == 1))), None)
     if statements is None or (matrix.has(sp.Integral, sp.Sum) and len(parameters) > 1):
-        w.say("The expectation has no short closed form.")
+        w.say("No short closed form was found for it.")
         return False
     if len(parameters) > 1 and statements is forms[0]:
         w.say("With rows and columns in the order {},", Math(", ".join(map(w.tex, parameters))))
     else:
-        w.say("The information is therefore" if len(parameters) == 1 else "The entries that are not zero are")
+        w.say("That gives" if len(parameters) == 1 else "The entries that are not zero are")
     w.state(*statements, about=[matrix])
-    if matrix.has(sp.Integral, sp.Sum):
+    if matrix.has(sp.Integral, sp.Sum) and not w.likelihood.functions:
         w.say("No closed form was found for this, so it is evaluated numerically.")
     return True
 
@@ -133,7 +138,9 @@ def _as_integral(a: sp.Symbol, w: Writer) -> str | None:
     likelihood = w.likelihood
     if likelihood.covariates or likelihood.once != 0 or not is_whole(likelihood):
         return None
-    return w.tex(likelihood.size * unevaluated(-term_derivative(likelihood, a, a), likelihood))
+    bend = -term_derivative(likelihood, a, a)
+    bend = shortest(bend, as_product(bend, likelihood)) if ink(bend) < 2 * LONG else bend
+    return w.tex(likelihood.size * unevaluated(bend, likelihood))
 
 
 def _matrix(matrix: sp.ImmutableMatrix, w: Writer) -> str:

@@ -179,7 +179,10 @@ def tell_likelihood(w: Writer, is_defined: bool) -> None:
         _tell_chi_square(w, name)
         return
     lead = "Where all lie inside, we" if likelihood.edge_parameters else "We"
-    w.say(lead + (" maximise its logarithm:" if w.criterion.factor > 0 else " minimise minus its logarithm:"))
+    w.say(
+        lead + (" maximise" if w.criterion.factor > 0 else " minimise minus") + " the logarithm of {}:",
+        Math(name),
+    )
     dropped = rest != 0 or not is_whole(likelihood)
     left = rf"\ln {name}" if w.criterion.factor > 0 else chain(w.criterion.name, rf"-\ln {name}")
     signed = w.scaled(held)
@@ -214,7 +217,7 @@ def _split(likelihood: Likelihood) -> tuple[sp.Expr, sp.Expr]:
 
 
 def _exponential(logarithm: sp.Expr, w: Writer, rows: bool = True) -> str:
-    """A density as it is usually printed: a fraction, and after it any tall exponential."""
+    """A density as it is usually printed: a fraction, and after it any tall power."""
     product = exponential(logarithm.replace(_is_logarithms, _one_logarithm))
     if not product.is_Add:
         return _product(product, w, rows)
@@ -226,7 +229,10 @@ def _exponential(logarithm: sp.Expr, w: Writer, rows: bool = True) -> str:
 
 
 def _product(product: sp.Expr, w: Writer, rows: bool) -> str:
-    tall, rest = sp.sift(sp.Mul.make_args(product), lambda f: w.tex(f).startswith(r"\exp"), binary=True)
+    def is_tall(factor: sp.Expr) -> bool:
+        return w.tex(factor).startswith((r"\exp", r"\left(\frac")) and not factor.is_Add
+
+    tall, rest = sp.sift(sp.Mul.make_args(product), is_tall, binary=True)
     above: list[sp.Expr] = []
     below: list[sp.Expr] = []
     for factor in sp.Mul.make_args(gathered(sp.Mul(*rest))):

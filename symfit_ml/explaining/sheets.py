@@ -133,7 +133,8 @@ def _data(exercise: Exercise, fit: Fit, file: str) -> Iterator[Block]:
     elif len(table) == 1:
         [(name, column)] = table.items()
         numbers = [span for value in _numbers(column) for span in (", ", value)][1:]
-        yield Paragraph([f"The {rows} value{'s' * (rows > 1)} of ", _name(name), ": ", *numbers, "."])
+        lead, verb = (f"The {rows} values of ", " are ") if rows > 1 else ("The value of ", " is ")
+        yield Paragraph([lead, _name(name), verb, *numbers, "."])
     else:
         yield from _across(table, set(fit.sample.columns) if fit.histogram is None else set())
 
@@ -157,8 +158,8 @@ def _across(table: Mapping[str, Sequence[float]], symbols: set[str]) -> Iterator
 def question(number: int, exercise: Exercise, file: str) -> list[Block]:
     """The problem as a student sees it. `file` is where a long sample will be."""
     blocks = [Heading(f"Problem {number}: {exercise.title}"), *exercise.setting, *_statement(exercise)]
-    blocks.append(Items(list(_tasks(exercise)), numbered=True))
-    return blocks + ([] if exercise.fit is None else list(_data(exercise, exercise.fit, file)))
+    data = [] if exercise.fit is None else _data(exercise, exercise.fit, file)
+    return [*blocks, *data, Items(list(_tasks(exercise)), numbered=True)]
 
 
 def answers(fits: Sequence[Fit], functions: Sequence[str]) -> Iterator[Block]:

@@ -120,4 +120,4 @@ def pdf(blocks: Sequence[Block]) -> bytes:
 
 def docx(blocks: Sequence[Block]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        return _convert(blocks, "docx", Path(folder)).read_bytes()
+        return _convert(blocks, "docx", Path(folder), f"--lua-filter={_TEMPLATES / 'word.lua'}").read_bytes()

@@ -197,7 +197,7 @@ class Writer:
         self.show(*formulas, end=end)
         self.lines += formulas
         if end == ".":
-            self.gloss(" ".join(formulas), about)
+            self.gloss(" ".join(self.lines), about)
 
     def gloss(self, tex: str, about: Iterable[sp.Basic]) -> None:
         bars = sorted((m for expr in about for m in expr.atoms(Mean) if self.has_bar(m)), key=ink)

@@ -78,6 +78,7 @@ def test_docx_has_the_title_native_formulas_and_the_figure(tmp_path):
         assert any(name.endswith(".png") for name in archive.namelist())
     assert TITLE in html.unescape(re.sub("<.*?>", "", content))
     assert "<m:oMathPara>" in content
+    assert "&amp;</m:t>" not in content  # LibreOffice would show a mark of alignment.
 
 
 @needs("pdftotext")
@@ -92,6 +93,7 @@ def test_pdf_has_the_title_and_the_page_break(tmp_path):
 def test_latex_compiles_and_nothing_runs_off_the_page(tmp_path):
     log = output_of("pdflatex", "-halt-on-error", saved(tmp_path, ".tex").name, folder=tmp_path)
     assert "Overfull" not in log
+    assert "Rerun" not in log
     assert TITLE in " ".join(output_of("pdftotext", tmp_path / "my notes.pdf", "-").split())
 
 

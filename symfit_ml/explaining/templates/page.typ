@@ -12,6 +12,7 @@
   set block(breakable: measure(it.body).height > 8cm)
   it
 })
+#show enum: it => block(breakable: false, it)
 #set math.mat(row-gap: 0.6em, column-gap: 1em)
 #show math.mat: it => { show math.frac: math.display; it }
 
