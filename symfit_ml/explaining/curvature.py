@@ -14,7 +14,7 @@ from symfit_ml.notation.vocabulary import Hat
 from symfit_ml.numeric.structure import is_concave, kinked_parameters
 from symfit_ml.symbolic.derivatives import derivative
 from symfit_ml.symbolic.elimination import is_inside
-from symfit_ml.symbolic.forms import ink, tidy
+from symfit_ml.symbolic.forms import ink, tidy, with_totals
 from symfit_ml.symbolic.roots import factored
 from symfit_ml.symbolic.signs import sign
 from symfit_ml.symbolic.solving import BUDGET
@@ -124,9 +124,8 @@ def _tell_at_estimate(smooth: list[sp.Symbol], matrix: sp.ImmutableMatrix, w: Wr
         proved = f" {_towards(w)} 0" if a == b and signs[smooth.index(a)] == -1 else ""
         if not proved and sp.expand(entry - derivative(likelihood, a, b)) == 0:
             continue
-        statements.append(
-            rf"\left.{w.derivative(a, b)}\right|_{{{point}}} = {w.hats(factor * entry)}{proved}"
-        )
+        shown = with_totals(factor * entry, likelihood) if likelihood.covariates else factor * entry
+        statements.append(rf"\left.{w.derivative(a, b)}\right|_{{{point}}} = {w.hats(shown)}{proved}")
     if (
         not statements
         or not all_fit(statements)

@@ -276,7 +276,7 @@ def abbreviate(w: Writer, is_defined: bool) -> None:
 def _tell_chi_square(w: Writer, name: str) -> None:
     curve, datum = w.likelihood.curve, w.likelihood.data[0].symbol
     assert curve is not None
-    w.say("Only the exponents hold the parameters, so")
+    w.say("Only the exponents hold the parameters. Their sum gives")
     squares = summed((datum - curve.mean) ** 2 / curve.sigma**2, w.likelihood)
-    w.state(rf"\ln {name} = -\frac{{1}}{{2}} \chi^2 + \text{{const}}", rf"\chi^2 = {w.tex(squares)}")
+    w.state(rf"\chi^2 = {w.tex(squares)}", rf"\ln {name} = -\frac{{1}}{{2}} \chi^2 + \text{{const}}")
     w.say("The likelihood is therefore highest where {} is least.", w.name)

@@ -112,6 +112,8 @@ def _positive(gap: sp.Expr, likelihood: Likelihood) -> sp.Rel | None:
     below, above = (
         sp.Add(*side) for side in sp.sift(terms, lambda t: t.could_extract_minus_sign(), binary=True)
     )
+    if all(side.is_Pow and side.exp == sp.S.Half for side in (above, -below)):
+        above, below = above**2, -(below**2)
     if above.has(*likelihood.columns) or not below.has(*likelihood.columns):
         return sp.StrictGreaterThan(above, -below, evaluate=False)
     return sp.StrictLessThan(-below, above, evaluate=False)

@@ -93,7 +93,11 @@ def _extreme(values: list[sp.Expr], side: int, likelihood: Likelihood) -> sp.Exp
         scale, rest = rest.as_independent(*likelihood.columns, as_Add=False)
         if not (turn := sign(scale, likelihood)):
             scale, rest, turn = sp.S.One, scale * rest, 1
-        extremes.append(shift + scale * (Maximum if turn == side else Minimum)(rest, likelihood.columns))
+        base, power = rest.as_base_exp()
+        if not (power.is_Number and sign(base, likelihood) == 1):
+            base, power = rest, sp.S.One
+        kind = Maximum if turn * sp.sign(power) == side else Minimum  # max(1/x) is 1/min(x).
+        extremes.append(shift + scale * kind(base, likelihood.columns) ** power)
     return (sp.Max if side == 1 else sp.Min)(*extremes, evaluate=len(extremes) == 1)
 
 

@@ -282,10 +282,11 @@ def _cleared(equation: sp.Expr, unknown: sp.Symbol, likelihood: Likelihood) -> s
 
 def _in_sums(equation: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     """Long means as sums, wherever they stand in a product: the factors 1/N then merge or cancel."""
-    terms = [
-        term if any(map(has_bar, statistics_of(term))) else as_totals(term, likelihood)
-        for term in sp.Add.make_args(equation)
-    ]
+
+    def is_plain(term: sp.Expr) -> bool:
+        return isinstance(term.as_coeff_Mul()[1], Aggregate) or all(map(has_bar, statistics_of(term)))
+
+    terms = [term if is_plain(term) else as_totals(term, likelihood) for term in sp.Add.make_args(equation)]
     size = likelihood.size
     shared = max(term.as_powers_dict().get(size, 0) for term in terms)
     return sp.Add(*(term / size**shared for term in terms))

@@ -62,6 +62,8 @@ def tidy(expr: sp.Expr, likelihood: Likelihood) -> sp.Expr:
     if product != 0:
         terms = sp.Add.make_args(multiplied_out(1 / product))
         forms += [1 / sp.Add(*terms)] if all(term.has(Aggregate) for term in terms) else []
+    if all(side.is_Add for side in sp.fraction(product)):  # (m + 1)/m is 1 + 1/m.
+        forms.append(1 + as_product(product - 1, likelihood))
     return _as_spread(shortest(*forms), likelihood)
 
 
@@ -128,7 +130,9 @@ def gathered(expr: sp.Expr) -> sp.Expr:
 
 
 def _gathered_inside(expr: sp.Expr) -> sp.Expr:
-    if not (expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.log | sp.atan)):
+    if not (
+        expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.log | sp.atan | sp.asin | sp.acos)
+    ):
         return expr
     factors = expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
     args = tuple(map(_gathered_inside if factors else gathered, expr.args))

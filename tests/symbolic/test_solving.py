@@ -152,6 +152,13 @@ def test_formulas_print_as_in_a_textbook():
     assert str(Model("log(x/s^2) - x^2/(2*s^2)", "x > 0", "s > 0").solve()) == "s_hat = sqrt(mean(x^2)/2)"
 
 
+def test_odd_parametrisations_print_as_in_a_textbook():
+    index = Model("log(a - 1) - a*log(x)", "x >= 1", "a > 1")
+    assert str(index.solve()) == "a_hat = 1 + 1/mean(ln(x))"
+    threshold = Model("1/u - x", "x >= 1/u", "u > 0")
+    assert str(threshold.solve()).startswith("u_hat = 1/min(x)")
+
+
 def test_stable_forms_survive_an_offset():
     model = Model.from_curve("a + b*x")
     slope = model.evaluate(model.solve().stable["b"], {"x": X + 1e8, "y": Y})
