@@ -14,11 +14,12 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import argparse  # noqa: E402
 import warnings  # noqa: E402
 
+import features  # noqa: E402
 import first_calls  # noqa: E402
 import fitting  # noqa: E402
 from timing import ROWS, Settings  # noqa: E402
 
-MODULES = (fitting, first_calls)
+MODULES = (fitting, first_calls, features)
 
 
 def main():

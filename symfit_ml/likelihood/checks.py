@@ -95,7 +95,7 @@ def checked(likelihood: Likelihood, sample: Any, frequency: Any = None) -> Sampl
 def checked_value(variable: Variable, given: Any) -> float:
     """One number for a parameter or a known constant, inside the numeric ends of its range."""
     value = one_number(variable.name, given)
-    _require_constant(_rule(variable, {}), {variable.name: value}, with_limits=False)
+    _require_constant(_lone_rule(variable), {variable.name: value}, with_limits=False)
     return value
 
 
@@ -142,6 +142,11 @@ def _rules(likelihood: Likelihood) -> tuple[tuple[_Rule, ...], tuple[_Rule, ...]
         tuple(_rule(variable, params) for variable in likelihood.data + likelihood.covariates),
         tuple(_rule(variable, params) for variable in likelihood.supplied),
     )
+
+
+@lru_cache(maxsize=1024)
+def _lone_rule(variable: Variable) -> _Rule:
+    return _rule(variable, {})
 
 
 def _rule(variable: Variable, params: Mapping[sp.Symbol, Variable]) -> _Rule:

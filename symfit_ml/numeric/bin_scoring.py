@@ -68,7 +68,7 @@ def _scored(objective: Binned, start: Array) -> Array | None:
             if not ((low < point) & (point < high)).all():
                 return None
             distance, previous = step @ score, distance
-            if distance < 1e-7:
+            if distance < 1e-7 or distance**2 < 1e-9 * min(previous, 1):
                 # A run to infinity also flattens out, but never closes in so fast.
                 return point if distance < previous / 30 else None
     return None

@@ -43,12 +43,16 @@ def singular_points(likelihood: Likelihood) -> tuple[Bridge, ...]:
     divisors = {power.base for power in whole.atoms(sp.Pow) if power.exp.is_negative}
     brackets = sorted(divisors | {log.args[0] for log in whole.atoms(sp.log)}, key=sp.default_sort_key)
     parts = whole.atoms(sp.Add, sp.Function, sp.Pow)
+    # With nothing to divide by, a part that vanishes matters only if it is a divisor itself, or in a log.
+    exposed = {factor for bracket in brackets for factor in sp.Mul.make_args(bracket)}
+    exposed |= whole.atoms(sp.besseli, sp.besselj, sp.lowergamma)
     found = []
     for j, parameter in enumerate(parameters):
         own = [b for b in brackets if b.free_symbols == {parameter}]
         roots = {-b.subs(parameter, 0) / b.diff(parameter): b for b in own if b.diff(parameter).is_number}
         for root, bracket in (roots | {sp.S.Zero: parameter}).items():
-            if any(_is_indeterminate(part, parameter, root, bracket) for part in parts):
+            suspects = parts if bracket in divisors else exposed
+            if any(_is_indeterminate(part, parameter, root, bracket) for part in suspects):
                 found.append(Bridge(j, float(root)))
         for k, twin in enumerate(parameters[:j]):
             if any(b.free_symbols == {parameter, twin} and b.subs(parameter, twin) == 0 for b in brackets):
@@ -89,7 +93,7 @@ class Bridged(Objective):
         return _continued(lambda at: [self.direct_value(at)], bridges, points)[0]
 
     def derivatives(self, points: Array) -> Derivatives:
-        if not (bridges := self._surveyed(points)):
+        if self._bridges == () or not (bridges := self._surveyed(points)):
             return self.direct_derivatives(points)
         value, gradient, hessian, noise = _continued(self.direct_derivatives, bridges, points)
         return Derivatives(value, gradient, hessian, np.abs(noise))

@@ -34,7 +34,7 @@ def _certain(value: Any, noise: Any) -> Any:
     if isinstance(value, float):
         if not -INFINITE < value <= INFINITE:
             return math.inf if value > 0 else -math.inf
-        return value - 4 * max(noise - HARMLESS, 0.0)
+        return value if noise <= HARMLESS else value - 4 * (noise - HARMLESS)
     least = value - 4 * np.maximum(np.minimum(noise, INFINITE) - HARMLESS, 0)
     return np.where(value > INFINITE, np.inf, np.where(value > -INFINITE, least, -np.inf))
 
@@ -69,14 +69,15 @@ class BoundKernel:
     def program(self) -> Program:
         return self._kernel.weighted_program if self._weighted else self._kernel.plain_program
 
-    def take(self, toys: NDArray[np.intp]) -> BoundKernel:
-        """The kernel on some toys of a batch, with the work that was done for them."""
+    def take(self, toys: NDArray[np.intp], columns: Sequence[Array]) -> BoundKernel:
+        """The kernel on some toys of a batch, whose `columns` are given, with the work done for them."""
 
         def some(arrays: Sequence[Any], ndim: int) -> list[Any]:
             return [a[toys] if np.ndim(a) > ndim and len(a) > 1 else a for a in arrays]
 
         taken = copy(self)
-        taken._columns, taken._constants = some(self._columns, 1), some(self._constants, 0)
+        taken._columns = [*columns, *some(self._columns[len(columns) :], 1)]
+        taken._constants = some(self._constants, 0)
         taken._count, taken._batch = some([self._count], 0)[0], (len(toys),)
         if self._prepared is not None:
             taken._prepared = some(self._prepared[0], 1), some(self._prepared[1], 0)
@@ -136,19 +137,16 @@ class BoundKernel:
         size = points.shape[-1]
         if points.shape == (1, size) and not self._batch:
             return Derivatives(*(np.asarray(part)[None] for part in self.derivatives(points[0])))
-        entries = self._run(self.program.derivatives, points)
-        value: Any
-        noise: Any
+        entries, positions = self._run(self.program.derivatives, points), _hessian_positions(size)
         if points.ndim == 1 and not self._batch:
-            table, value, noise = np.array(entries, float), float(entries[0]), float(entries[1])
-        else:
-            table = np.empty((*np.broadcast_shapes(points.shape[:-1], self._batch), len(entries)))
-            for k, entry in enumerate(entries):
-                table[..., k] = entry
-            value, noise = table[..., 0], table[..., 1]
-        hessian = table[..., _hessian_positions(size)]
-        noise = EPSILON * noise
-        return Derivatives(_certain(value, noise), table[..., 2 : 2 + size], hessian, noise)
+            row, noise = np.array(entries, float), EPSILON * float(entries[1])
+            return Derivatives(_certain(float(entries[0]), noise), row[2 : 2 + size], row[positions], noise)
+        table = np.empty((*np.broadcast_shapes(points.shape[:-1], self._batch), len(entries)))
+        for k, entry in enumerate(entries):
+            table[..., k] = entry
+        noises = EPSILON * table[..., 1]
+        value = _certain(table[..., 0], noises)
+        return Derivatives(value, table[..., 2 : 2 + size], table[..., positions], noises)
 
 
 @lru_cache(maxsize=64)

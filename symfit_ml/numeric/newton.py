@@ -1,13 +1,13 @@
 """Newton's method on the score equations, for many starting points or many toys at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.objective import Derivatives, Objective
 
 Mask = NDArray[np.bool_]
 Reach = Callable[[Array], Array]
@@ -30,6 +30,19 @@ class Climb(NamedTuple):
     on_edge: Mask
 
 
+def _eigen(matrices: Array) -> tuple[Array, Array]:
+    """`eigh` of a stack. It spends a microsecond on each matrix, so the smallest are solved by hand."""
+    if matrices.shape[-1] == 1:
+        return matrices[:, 0], np.ones_like(matrices)
+    if matrices.shape[-1] > 2 or len(matrices) < 50:
+        return np.linalg.eigh(matrices)
+    a, b, c = matrices[:, 0, 0], matrices[:, 0, 1], matrices[:, 1, 1]
+    angle, gap = np.arctan2(2 * b, a - c) / 2, np.hypot(2 * b, a - c)
+    cos, sin = np.cos(angle), np.sin(angle)
+    values = np.stack([a + c - gap, a + c + gap], axis=1) / 2
+    return values, np.stack([-sin, cos, cos, sin], axis=1).reshape(-1, 2, 2)
+
+
 def _steps(gradient: Array, hessian: Array, free: Mask, radius: Array) -> tuple[Array, Array, Array, Mask]:
     """Newton steps within a trust region: (step, its length, the squared distance left, whether concave).
 
@@ -44,10 +57,7 @@ def _steps(gradient: Array, hessian: Array, free: Mask, radius: Array) -> tuple[
     if not scale.all():
         scale = np.where(scale > 0, scale, np.where(gradient != 0, 1e-3 * np.abs(gradient), 1.0))
     slope, curvature = gradient / scale, curvature / scale[:, :, None] / scale[:, None, :]
-    if size == 1:
-        values, vectors = curvature[:, 0], np.ones_like(curvature)
-    else:
-        values, vectors = np.linalg.eigh(np.fmin(np.fmax(curvature, -1e100), 1e100))
+    values, vectors = _eigen(np.fmin(np.fmax(curvature, -1e100), 1e100))
     slope = (slope[:, None, :] @ vectors)[:, 0]
     full = slope / np.maximum(np.abs(values), SINGULAR)
     move = np.minimum(np.maximum(full, -radius[:, None]), radius[:, None])
@@ -102,7 +112,7 @@ def climb(
                 active, trial, length, distance = (a[~stopped] for a in (active, trial, length, distance))
             if not len(active) or not remaining:
                 break
-            new = (objective if len(active) == count else objective.take(active)).derivatives(trial)
+            new = _derivatives_of_some(objective, points, active, trial)
             better = (new.value >= value[active] - 4 * noise[active]) & _usable(*new[:3], movable[active])
             radius[active] = np.where(better, np.maximum(radius[active], 3 * length), length / 4)
             moved = active[better]
@@ -110,6 +120,17 @@ def climb(
             gradient[moved], hessian[moved] = new.gradient[better], new.hessian[better]
             noise[moved] = new.noise[better] if np.ndim(new.noise) else new.noise
     return Climb(points, value, gradient, hessian, converged, ((points <= low) | (points >= high)) & movable)
+
+
+def _derivatives_of_some(objective: Objective, points: Array, some: Any, moved: Array) -> Derivatives:
+    """Copying most toys out of a batch costs more than evaluating the rest along with them."""
+    if len(some) == len(points):
+        return objective.derivatives(moved)
+    if len(some) < max(0.8 * len(points), 200):
+        return objective.take(some).derivatives(moved)
+    everywhere = points.copy()
+    everywhere[some] = moved
+    return Derivatives(*(part[some] if np.ndim(part) else part for part in objective.derivatives(everywhere)))
 
 
 def _usable(value: Array, gradient: Array, hessian: Array, movable: Mask) -> Mask:

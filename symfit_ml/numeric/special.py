@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ INFINITE = 1e130
 """A result beyond this came from LOG_OF_ZERO."""
 
 
+@cache
 def scipy_special() -> Any:
     from scipy import special
 

@@ -46,6 +46,16 @@ def _rule(function: type, arity: int, position: int) -> tuple[tuple[sp.Symbol, .
     return arguments, slope
 
 
+def _by_differences(derivative: sp.Derivative) -> sp.Expr:
+    """A derivative that SymPy left undone, such as that of zeta(s)."""
+    applied = derivative.expr
+    for variable in derivative.variables:
+        if not (applied.is_Function and applied.args.count(variable) == 1):
+            raise ModelError(f"The derivative of {derivative.expr} cannot be evaluated numerically.")
+        applied = differenced(applied.func, applied.args.index(variable))(*applied.args)
+    return applied
+
+
 class Tape:
     """Nodes are numbered, and each comes after its arguments."""
 
@@ -131,6 +141,8 @@ class Tape:
                 branch = self.record(value, known)
                 result = branch if test == sp.true else self._where(self.record(test, known), branch, result)
             return result
+        if isinstance(expr, sp.Derivative):
+            return self.record(_by_differences(expr), known)
         args = [self.record(arg, known) for arg in expr.args]
         if expr.is_Add:
             return self.add(*args)

@@ -159,7 +159,7 @@ class Unbinned(Bridged):
         weights = None if sample.weights is None else some(sample.weights)
         taken = replace(sample, columns=columns, constants=constants, weights=weights, statistics={})
         objective = Unbinned(self.likelihood, taken)
-        objective._kernel, objective._bridges = self._kernel.take(toys), self._bridges
+        objective._kernel, objective._bridges = self._kernel.take(toys, objective._columns), self._bridges
         return objective
 
 
