@@ -131,7 +131,7 @@ def _tell_discarded(step: Root, w: Writer) -> None:
             if mirrored
             else ("The root {}", root)
             if ink(d.root) < 30
-            else ("The other root",)
+            else ("One root",)
         )
         if d in outside and len(outside) == 1:
             negative = not mirrored and d.objection == "below" and sign(d.root, w.likelihood) == -1

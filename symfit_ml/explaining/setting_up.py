@@ -262,7 +262,7 @@ def abbreviate(w: Writer, is_defined: bool) -> None:
         parts, letter = [log.args[0] for log in likelihood.term.atoms(sp.log)], w.letter("P", "D", "u")
     parts = [part for part in parts if part.is_Add and part.has(*likelihood.columns) and ink(part) > LONG]
     if parts and not w.abbreviations:
-        part = max(parts, key=ink)
+        part = max(sp.ordered(parts), key=ink)
         definition = w.tex(part)
         w.abbreviations[part] = letter
         if is_defined and likelihood.term == sp.log(part):

@@ -161,7 +161,7 @@ class Writer:
     def quote(self, words: str) -> None:
         """Add a sentence of plain text, with its names typeset."""
         formulas = {name: self.tex(v.symbol, False) for name, v in self.likelihood.variables.items()}
-        formulas |= {"ln L": rf"\ln {self.product_name}", "chi^2": r"\chi^2"}
+        formulas |= {"ln L": rf"\ln {self.product_name}", "L": "L", "chi^2": r"\chi^2"}
         names = (re.escape(name) + _NO_WORD * (name in ("a", "A", "I")) for name in formulas)
         words = words.replace("<=", "≤").replace(">=", "≥")
         pieces = re.split(rf"(?<![\w'.])({'|'.join(names)})(?![\w-])", words)
@@ -200,7 +200,9 @@ class Writer:
             self.gloss(" ".join(self.lines), about)
 
     def gloss(self, tex: str, about: Iterable[sp.Basic]) -> None:
-        bars = sorted((m for expr in about for m in expr.atoms(Mean) if self.has_bar(m)), key=ink)
+        bars = sorted(
+            (m for expr in about for m in expr.atoms(Mean) if self.has_bar(m)), key=lambda m: (ink(m), str(m))
+        )
         if bars and "bar" not in self.explained:
             self.explained.add("bar")
             self.say(
