@@ -13,6 +13,8 @@ from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.options import checked_options
 from symfit_ml.likelihood.checks import checked
 from symfit_ml.likelihood.sample import Array
+from symfit_ml.numeric.blocks import BLOCK
+from symfit_ml.numeric.condensing import tabulated
 from symfit_ml.numeric.curvature import covariance_at, is_unresolved
 from symfit_ml.numeric.diagnosis import examine
 from symfit_ml.numeric.flats import flat_note, flat_stretch
@@ -53,10 +55,13 @@ def fit_sample(
     objective: Unbinned
     if likelihood.curve is not None:
         objective, peak = fit_curve(likelihood, rows, start, route)
+        rows = objective.sample
     else:
         objective = Unbinned(likelihood, rows)
+        if rows.rows > BLOCK and objective.cost > 1 and len(rows.columns) == 1 and likelihood.data[0].integer:
+            objective = Unbinned(likelihood, tabulated(rows))
         peak = _maximum(objective, start, route)
-    fit = Fit(model, likelihood, objective.sample, objective, peak, fixed)
+    fit = Fit(model, likelihood, rows, objective, peak, fixed)
     require_density(model.likelihood, rows, fit.values)
     return fit
 

@@ -24,6 +24,17 @@ def condensed(sample: Sample, rows: int) -> Sample:
     return Sample(columns, sample.constants, np.full(rows, sample.size / rows), sample.functions)
 
 
+def tabulated(sample: Sample) -> Sample:
+    """One column of whole numbers as its frequency table, if that is much shorter."""
+    ((name, column),) = sample.columns.items()
+    low = column.min()
+    if 4 * (column.max() - low) > len(column):
+        return sample
+    counts = np.bincount((column - low).astype(np.intp), sample.weights)
+    seen = np.flatnonzero(counts)
+    return Sample({name: low + seen}, sample.constants, counts[seen].astype(float), sample.functions)
+
+
 def _cuts(total: float, groups: int) -> Array:
     """Where groups of neighbouring rows begin. They shrink towards each end, down to a single row."""
     angles = np.linspace(0, np.pi, groups + 1)

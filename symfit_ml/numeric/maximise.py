@@ -24,6 +24,9 @@ MOST_EXAMINED = 8
 DECISIVE = 10.0
 """The lead in ln L over every other summit that makes a search on more rows needless."""
 
+OUT_OF_REACH = 50.0
+"""A summit that lies this far down on the rows of a condensed sample alone is not tried on the whole."""
+
 MOST_ROWS = 64 * ROWS
 
 
@@ -72,7 +75,9 @@ def highest(
         coarse = objective.coarse(rows)
         found, heights = explore(coarse), []
         margin = RIVALRY if coarse is objective else DECISIVE
-        summits = _distinct(coarse, found.regular, start)
+        hopeless = found.best - OUT_OF_REACH * objective.cost / coarse.cost
+        regular = found.regular if coarse is objective else found.regular[found.regular.values > hopeless]
+        summits = _distinct(coarse, regular, start)
         for point, mirror in summits:
             best = max(_heights(outcomes), default=-np.inf)
             height = objective.value(point) if len(summits) > 1 else best
@@ -85,9 +90,10 @@ def highest(
             heights.append(height)
         if found.collapsing.any():
             outcome = examine(coarse, found.points[found.collapsing][0])
-            outcomes.append(
-                examine(objective, outcome.point, route) if isinstance(outcome, Peak) else outcome
-            )
+            if isinstance(outcome, Failure):
+                outcomes.append(outcome)
+            elif coarse is objective or outcome.value > found.best + 1e-4:
+                outcomes.append(examine(objective, outcome.point, route))
         if coarse is objective or objective.concave or rows >= MOST_ROWS or _is_decisive(outcomes, heights):
             return _routed(objective, _chosen(objective, outcomes, mirrored), route)
         rows *= 8

@@ -123,3 +123,15 @@ def test_a_density_that_is_negative_at_the_estimate_is_refused():
 def test_an_impossible_request_names_its_cause(model, options, error, words):
     with pytest.raises(error, match=words):
         model.fit([1, 2, 4], **options)
+
+
+def test_many_counts_give_what_their_frequency_table_gives():
+    model = sf.Model.from_pdf(
+        "binomial(x + k - 1, x)*p^k*(1 - p)^x", "integer x >= 0", ["k > 0", "0 < p < 1"]
+    )
+    x = np.random.default_rng(0).negative_binomial(3, 0.3, 20_000)
+    values, counts = np.unique(x, return_counts=True)
+    fit, table = model.fit(x), model.fit({"x": values, "f": counts}, frequency="f")
+    assert fit.values == pytest.approx(table.values, rel=1e-7)
+    assert fit.loglik == pytest.approx(stats.nbinom.logpmf(x, *fit.values.values()).sum(), rel=1e-10)
+    assert np.array_equal(fit.sample["x"], x)
