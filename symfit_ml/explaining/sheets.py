@@ -133,8 +133,7 @@ def _data(exercise: Exercise, fit: Fit, file: str) -> Iterator[Block]:
     elif len(table) == 1:
         [(name, column)] = table.items()
         numbers = [span for value in _numbers(column) for span in (", ", value)][1:]
-        lead, verb = (f"The {rows} values of ", " are ") if rows > 1 else ("The value of ", " is ")
-        yield Paragraph([lead, _name(name), verb, *numbers, "."])
+        yield Paragraph([f"The {rows} value{'s' * (rows > 1)} of ", _name(name), ": ", *numbers, "."])
     else:
         yield from _across(table, set(fit.sample.columns) if fit.histogram is None else set())
 
