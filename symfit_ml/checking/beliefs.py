@@ -115,9 +115,9 @@ class Belief:
         lexicon, parameters = self.lexicon, self.lexicon.parameters
         targets = [label.xreplace(lexicon.unhats) for label in labels]
         slopes = [
-            sp.Matrix(
-                [self.expectation(label) if sense == "biased bound" or lexicon.is_random(g) else g]
-            ).jacobian(parameters)
+            sp.Matrix([self.expectation(label)]).jacobian(parameters)
+            if sense == "biased bound" or lexicon.is_random(g)
+            else sp.Matrix([label]).jacobian(list(lexicon.unhats)).xreplace(lexicon.unhats)
             for label, g in zip(labels, targets, strict=True)
         ]
         curvature = (

@@ -8,6 +8,7 @@ import sympy as sp
 from lark import Token, Tree
 
 from symfit_ml.checking.quantities import LogLik
+from symfit_ml.notation.names import matching
 from symfit_ml.notation.syntax import (
     Node,
     Row,
@@ -25,9 +26,10 @@ from symfit_ml.notation.syntax import (
 if TYPE_CHECKING:
     from symfit_ml.checking.reader import Reader
 
-OF_THE_ESTIMATE = ("ML", "MLE", "ml", "mle", "LS", "n", "N")
+OF_THE_ESTIMATE = ("ML", "MLE", "ml", "mle", "LS", "OLS", "est", "best", "fit", "n", "N")
 """Subscripts that only say what kind of estimate it is."""
 _HIGHEST_DERIVATIVE = 4
+_LARGEST_DETERMINANT = 3
 
 
 def differentiated(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
@@ -66,6 +68,23 @@ def differentiated(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
         return called(reader, value, scripts_of(factor), [])
     primed = any(kind_of(script) == "PRIME" for script in scripts_of(factor))
     return called(reader, reader.value(head), scripts_of(factor), row) if primed else None
+
+
+def of_matrix(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
+    """The gradient, determinant or diagonal matrix that begins with `factor`, if one does."""
+    name = name_of(factor)
+    if name not in ("nabla", "det", "diag") or not reader.is_free(name) or not row or scripts_of(factor):
+        return None
+    if name == "diag":
+        entries = reader.values(items_of(head_of(row[0]))) if fence_of(row[0]) else []
+        return reader.scripted(sp.ImmutableMatrix.diag(*entries), scripts_of(row.pop(0))) if entries else None
+    value = reader.as_number(reader.operand(row))
+    if name == "det":
+        if not value.is_Matrix or value.rows > _LARGEST_DETERMINANT:
+            raise reader.error(f"det takes a matrix of at most {_LARGEST_DETERMINANT} rows.", factor)
+        return value.det(method="laplace")
+    slopes = [_derivative(reader, value, [a], factor) for a in reader.lexicon.parameters]
+    return sp.ImmutableMatrix(slopes) if len(slopes) > 1 else slopes[0]
 
 
 def _is_d(factor: Node) -> bool:
@@ -114,7 +133,7 @@ def _spelled_plainly(reader: Reader, name: str, arguments: list[Node], node: Nod
     """diff(f, a, b), diff(f, a, 2) and at(f, a_hat)."""
     value = reader.value(arguments[0])
     if name == "at":
-        return _at_items(reader, value, arguments[1:])
+        return at_items(reader, value, arguments[1:])
     variables: list[sp.Expr] = []
     for variable in reader.values(arguments[1:]):
         is_count = variables and variable in range(1, _HIGHEST_DERIVATIVE + 1)
@@ -140,6 +159,7 @@ def _derivative(reader: Reader, value: sp.Expr, variables: list[sp.Expr], node: 
         # d ln L(μ̂)/dμ is the slope at the estimate, not that of a constant.
         at_estimate |= {a: reader.lexicon.hats[a] for a in reader.lexicon.hatted(value)}
         value, *variables = (part.xreplace(reader.lexicon.unhats) for part in (value, *variables))
+    reader.differentiates |= not (value.has(LogLik) or at_estimate)
     for variable in variables:
         is_plain = variable in reader.names.symbols.values() and not value.has(LogLik)
         symbol, slope = (variable, 1) if is_plain else variable_in(reader, variable, node)
@@ -175,11 +195,15 @@ def _point(reader: Reader, arguments: list[Node]) -> tuple[list[sp.Expr], dict[s
         if reader.is_vector(node):
             point |= lexicon.hats if "hat" in reader.written(node) else {}
             continue
+        if flattened(reader.written(node)) in ("data", "D"):
+            continue
         if kind_of(node) == "chain":  # L(μ = 2)
             point |= _assignment(reader, node)
             continue
         value = reader.rows.plain(reader.value(node))
         base = value.base if value.is_Pow and value.exp == 2 else value
+        if len(value.free_symbols) == 1 and matching(reader.unmarked(node), reader.abbreviations):
+            (base,) = value.free_symbols  # ℓ(τ), after τ = 1/λ, is ln L as a function of τ
         if base in lexicon.hats or base in lexicon.unhats:
             named.append(value.xreplace(lexicon.unhats))
             point |= {lexicon.unhats[base]: base} if base in lexicon.unhats else {}
@@ -205,10 +229,10 @@ def evaluated_at(reader: Reader, value: sp.Expr, subscript: Token) -> sp.Expr:
     items = reader.inside(subscript).children[::2]
     if len(row := factors_of(items[0])) == 1 and fence_of(row[0]) == "(":
         items = items_of(head_of(row[0]))
-    return _at_items(reader, value, items)
+    return at_items(reader, value, items)
 
 
-def _at_items(reader: Reader, value: sp.Expr, items: list[Node]) -> sp.Expr:
+def at_items(reader: Reader, value: sp.Expr, items: list[Node]) -> sp.Expr:
     if any(reader.is_vector(item.children[-1] if kind_of(item) == "chain" else item) for item in items):
         return value.xreplace(reader.lexicon.hats)
     return value.xreplace(_point(reader, items)[1])

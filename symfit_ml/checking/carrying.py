@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
@@ -43,7 +44,9 @@ def carried(link: Link, belief: Belief) -> list[Belief]:
 
 
 def _accepting(left: sp.Expr, right: sp.Expr, belief: Belief) -> Iterator[Belief]:
-    lexicon = belief.lexicon
+    lexicon, likelihood = belief.lexicon, belief.likelihood
+    if left in (likelihood.term, sp.exp(likelihood.term)):  # a wrong density makes a wrong ln L
+        left, right = lexicon.loglik(), likelihood.total(right if left == likelihood.term else sp.log(right))
     quantities = outermost(left) or outermost(right)
     if quantities and right != 0:
         quantity = max(sorted(quantities, key=sp.default_sort_key), key=lambda q: getattr(q, "order", 9))
@@ -153,6 +156,15 @@ def _evaluated(formulas: list[sp.Expr], hats: list[sp.Dummy], trial: Trial) -> l
     return [trial(formula) for formula in formulas]
 
 
+def _damped(step: Any, point: Any, residual: Callable[[Any], Number]) -> Any:
+    """A step short enough to come nearer to a root."""
+    for halvings in range(6):
+        with suppress(Undefined):
+            if residual(point - step / 2**halvings) < residual(point):
+                return step / 2**halvings
+    return step
+
+
 def _newton(equations: list[sp.Expr], hats: list[sp.Dummy], trial: Trial) -> list[Number]:
     """Some root near the true estimate. A wrong equation may have only complex ones."""
     mp, jacobian = arithmetic(), sp.Matrix(equations).jacobian(hats).tolist()
@@ -164,7 +176,11 @@ def _newton(equations: list[sp.Expr], hats: list[sp.Dummy], trial: Trial) -> lis
                 step = mp.lu_solve([list(map(at, row)) for row in jacobian], list(map(at, equations)))
             except (Undefined, ZeroDivisionError, TypeError):  # the last two: a singular matrix
                 break
-            point -= step
+            point -= _damped(
+                step,
+                point,
+                lambda z: mp.norm(list(map(trial.at(dict(zip(hats, z, strict=True))), equations))),
+            )
             if mp.norm(step) < 1e-20:
                 return list(point)
             if mp.norm(point) > 1e4:

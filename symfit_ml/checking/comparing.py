@@ -156,5 +156,5 @@ class Test:
             return bool(abs(a - b) <= tolerance * max(abs(a), abs(b)))  # L is tiny, but not zero
         if 0 in both or (self.is_expansion and of_loglik):
             return bool(abs(a - b) <= tolerance)
-        noise = 1e-9 if rough and not self.reading.leading else 1e-30
+        noise = 0 if self.reading.leading else 1e-9 if rough else 1e-30  # a leading term may be 1/N²
         return bool(abs(a - b) <= tolerance * max(abs(a), abs(b)) + noise)

@@ -14,9 +14,9 @@ from symfit_ml.checking.links import Link, links_between
 from symfit_ml.checking.mending import corrected, counterexample, what_fails
 from symfit_ml.checking.precise import Trial
 from symfit_ml.checking.proof import proved
-from symfit_ml.checking.quantities import Quantity, Undecidable
+from symfit_ml.checking.quantities import Covariance, Quantity, Undecidable
 from symfit_ml.checking.report import Line, Report
-from symfit_ml.checking.slips import likely_slip
+from symfit_ml.checking.slips import likely_slip, second_slip
 from symfit_ml.checking.statements import Chain, read_line
 from symfit_ml.checking.submission import passages_of
 from symfit_ml.checking.trials import closed_estimators, given_trial
@@ -105,28 +105,44 @@ class _Marker:
         self.previous = chains[-1] if chains else None
         if self.overruns >= _MOST_OVERRUNS:
             return replace(line, reason=f"{self.overruns} earlier lines ran out of their budget of work")
-        marked = within_budget(lambda: self.verdict(line, chains), CALLS_PER_LINE)
+        try:
+            marked = within_budget(lambda: self.verdict(line, chains), CALLS_PER_LINE)
+        except (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError) as refusal:
+            return replace(line, reason=f"the algebra failed on it, with {refusal!r:.200}")  # as SymPy may
         self.overruns += marked is None
         return marked or replace(line, reason="it needs more work than one line is allowed")
 
     def verdict(self, line: Line, chains: list[Chain]) -> Line:
         """The worst verdict on any link of a line."""
-        marks = [mark for chain in chains for mark in self.marks(line, chain)]
+        if not all(self.is_met(chain) for chain in chains if chain.is_condition):
+            return replace(line, reason="it is stated under a condition that the usual samples do not meet")
+        marks = [mark for chain in chains if not chain.is_condition for mark in self.marks(line, chain)]
         for verdict in ("wrong", "undecided", "follows"):
             if worst := next((mark for mark in marks if mark.verdict == verdict), None):
                 return worst
         by_algebra = all(mark.proved for mark in marks)
         reasons = [f"defines {chain.defines.replace('__', '_')}" for chain in chains if chain.defines]
         if marks:
-            reasons.append("proved by algebra" if by_algebra else "confirmed numerically")
+            where = max(mark.reason for mark in marks)
+            reasons.append(("proved by algebra" if by_algebra else "confirmed numerically") + where)
         if not reasons:
-            return replace(line, reason="it states no equation or inequality")
+            return replace(line, reason="it states no equation or inequality that can be checked")
         return replace(line, verdict="correct", proved=by_algebra, reason="; ".join(reasons))
+
+    def is_met(self, condition: Chain) -> bool:
+        """One on N alone, as N > 2, is taken as met."""
+        sides = zip(condition.sides, condition.relations, condition.sides[1:], strict=False)
+        links = (Link(*link, condition) for link in sides)
+        about_data = (link for link in links if link.sides.free_symbols != {self.truth.likelihood.size})
+        try:
+            return all(judge(link, self.truth).mismatch is None for link in about_data)
+        except Undecidable:
+            return False
 
     def marks(self, line: Line, chain: Chain) -> Iterable[Line]:
         if not chain.inherited:
             self.broken_at = None
-        if len(chain.sides) == 1 and not (chain.defines or chain.sides[0].value.is_Atom):
+        if len(chain.sides) == 1 and not (chain.defines or chain.sides[0].value.is_Symbol):
             yield replace(line, reason=f"{chain.sides[0].text} states no equation or inequality")
         for k in range(max(chain.inherited, 1), len(chain.sides)):
             try:
@@ -157,22 +173,32 @@ class _Marker:
         finding = judge(link, self.truth, self.given)
         if finding.mismatch is None:
             self.note_estimator(finding)
-            return replace(line, verdict="correct", proved=proved(finding.test))
+            # With no hat and no "= 0", the writer may have meant it for every value of the parameters.
+            tacit = finding.test.reading.at_estimate and not (
+                self.truth.lexicon.hatted(link.sides) or 0 in link.sides
+            )
+            where = ", at the estimate" if tacit and link.relation == "eq" else ""
+            return replace(line, verdict="correct", proved=proved(finding.test), reason=where)
         self.broken_at = self.broken_at or line.number
         self.carry()
         for belief, number in self.beliefs:
             if follows(link, belief, self.truth):
+                if (
+                    isinstance(link.chain.sides[0].value, Covariance) and link.relation == "eq"
+                ):  # V(x) leads on to V(mean(x))
+                    self.pending.append((link, number))
                 return replace(line, verdict="follows", reason=f"right, given the slip on line {number}")
         if finding.test.reading.comparison != "ordered":
             self.pending.append((link, line.number))
         test, slip = finding.test, likely_slip(finding.test, finding.mismatch)
+        named = slip or second_slip(test, [belief for belief, _ in self.beliefs[:1]])
         return replace(
             line,
             verdict="wrong",
             reason=what_fails(test),
-            slip=slip.kind if slip else None,
+            slip=named.kind if named else None,
             counterexample=counterexample(test, finding.mismatch),
-            corrected=corrected(test, slip, source_of(line.text).latex),
+            corrected=corrected(test, slip, source_of(line.text).latex, self.abbreviations),
         )
 
     def carry(self) -> None:

@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from symfit_ml.checking.macros import expanded
+from symfit_ml.notation.limits import MAX_LENGTH
+
 RELATION = r"[=<>≤≥≈∝≠≡]|\\(?:[lg]eq?(?:slant)?|neq?|approx|simeq|propto|equiv|coloneqq|[lg]t)(?![A-Za-z])"
+NORMAL = r"(?:~|\\sim|\\approx|\\to|->)\s*(?:\\[a-z]+\s*\{?)?(?:N|Normal|Gauss(?:ian)?)\}?\s*(?:\\left)?\(.*,"
+CONDITION = r"(?i:\b(?:if|for|when|whenever|provided(?: that)?|assuming|unless))\W*$"
 _STATES = re.compile(RELATION)
 _SUBSCRIPT = re.compile(r"_\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 _DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)\*?"
@@ -17,7 +22,10 @@ _LAYOUT = re.compile(
 _BREAK = re.compile(r"\\begin\{[a-z]+\}|\\end\{[a-z]+\}|\\\\(?:\[[^\[\]]{0,12}\])?")
 _FILLER = r"(?:\s|&|\{\}|\\q?quad|\\[,;!])*"
 _CONTINUES = re.compile(rf"{_FILLER}(?:[-+]|\\times|\\cdot)")
-_RANGE_OF_INDEX = re.compile(r"\s*[ijk]\s*=\s*[01]\s*,.*", re.DOTALL)
+_RANGE_OF_INDEX = re.compile(
+    r"\s*(?:[A-Za-z]\s*=\s*[01]\s*,\s*(?:\d\s*,|\\[lc]?dots|\.\.).*|[ij]\s*\\neq?\s*[ij]\s*|[nN]\s*(?:>|\\geq?)\s*\d+\s*)",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -39,8 +47,17 @@ def mathematics(document: str) -> list[Passage]:
     >>> mathematics("The mean $\\mu$ has\n$$\\hat\\mu = \\bar r$$")
     [Passage(number=2, text='\\hat\\mu = \\bar r')]
     """
-    document = _without_comments(document.replace("\r\n", "\n").replace("\r", "\n"))
-    rows = [row for start, end in _formulas(document) for row in _rows(document, start, end)]
+    document = _visible(document.replace("\r\n", "\n").replace("\r", "\n"))
+    rows, last = list[tuple[int, str]](), 0
+    for start, end in _formulas(document):
+        words, formula = document[last:start][-40:], document[start:end]
+        if "=" in formula or not (re.search(CONDITION, words) and has_relation(formula)):
+            rows += _rows(document, start, end)
+        elif rows and re.match(
+            rf"\W*{CONDITION}", words
+        ):  # a condition belongs to the formula just before it
+            rows[-1] = (rows[-1][0], rf"{rows[-1][1]} \text{{ if }} {formula}")
+        last = end
     passages, line, counted = [], 1, 0
     for start, text in rows:
         line, counted = line + document.count("\n", counted, start), start
@@ -60,14 +77,15 @@ def _blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
-def _without_comments(document: str) -> str:
+def _visible(document: str) -> str:
     """Blank what a reader of the typeset page would not see, keeping every line in its place."""
-    before, begin, body = document.partition(r"\begin{document}")
-    if begin:
-        document = _blank(before) + begin + body.partition(r"\end{document}")[0]
     # In Markdown, "68% of" is not a comment.
-    percent = r"(?<!\\)%.*" if begin else r"(?<![\\\d])(?<!\d )%.*"
-    return re.sub(rf"{percent}|<!--(?s:.*?)(?:-->|\Z)", lambda comment: _blank(comment[0]), document)
+    percent = r"(?<!\\)%.*" if r"\begin{document}" in document else r"(?<![\\\d])(?<!\d )%.*"
+    document = expanded(
+        re.sub(rf"{percent}|<!--(?s:.*?)(?:-->|\Z)", lambda comment: _blank(comment[0]), document)
+    )
+    before, begin, body = document.partition(r"\begin{document}")
+    return _blank(before) + begin + body.partition(r"\end{document}")[0] if begin else document
 
 
 def _formulas(document: str) -> Iterator[tuple[int, int]]:
@@ -105,6 +123,19 @@ def _rows(document: str, start: int, end: int) -> list[tuple[int, str]]:
     return rows
 
 
+def _unwrapped(lines: list[str]) -> list[tuple[int, str]]:
+    """Numbered lines. An equation goes on after a last + or -, or on an indented line that has one first."""
+    joined: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        before = joined[-1][1] if joined and len(joined[-1][1]) < MAX_LENGTH else ""
+        is_term = re.match(r"\s+[-+−]", line) and not re.search(r"=|\b[A-Za-z]{3,20} [A-Za-z]{3}", line)
+        if "=" in before and (is_term or before.rstrip().endswith((" +", " -", " ="))):
+            joined[-1] = (joined[-1][0], f"{before} {line.strip()}")
+        else:
+            joined.append((number, line))
+    return joined
+
+
 def _plain_lines(document: str, mixed: bool) -> list[Passage]:
     """Lines outside any delimiters. Beside delimited mathematics, only those with an equals sign count."""
     pieces, at = [], 0
@@ -112,7 +143,7 @@ def _plain_lines(document: str, mixed: bool) -> list[Passage]:
         pieces += [document[at:start], re.sub(r"[^\n]", "$", document[start:end])]
         at = end
     passages = []
-    for number, line in enumerate("".join([*pieces, document[at:]]).split("\n"), 1):
+    for number, line in _unwrapped("".join([*pieces, document[at:]]).split("\n")):
         if not has_relation(line):
             continue
         for text in re.findall(r"`([^`]+)`", line) or [re.sub(r"^(?:>+|[*•])\s", "", line.strip())]:

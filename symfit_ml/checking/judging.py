@@ -58,8 +58,9 @@ def _by_large_samples(test: Test, doubt: Undecidable) -> Finding:
     tends = is_efficient(link, lexicon) if sides.has(Covariance) else bool(limits)
     if not tends or any(map(lexicon.is_random, limits.values())) or 0 in sides:
         raise doubt
-    link = replace(link, left=replace(link.left, value=sides[0]), right=replace(link.right, value=sides[1]))
-    large = replace(test, link=link, reading=replace(test.reading, sense="bound", leading=True))
+    large = replace(
+        test, link=link.between(*sides), reading=replace(test.reading, sense="bound", leading=True)
+    )
     mismatch = large.mismatch()
     if mismatch is None and not test.reading.leading:
         raise Undecidable(f"it holds for large N, but {doubt}. Write ≈ if large N is meant") from doubt

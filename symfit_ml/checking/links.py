@@ -9,6 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symfit_ml.checking.beliefs import Sense
+from symfit_ml.checking.precise import Undefined
 from symfit_ml.checking.quantities import (
     PLUS_MINUS,
     Bound,
@@ -21,8 +22,9 @@ from symfit_ml.checking.quantities import (
     Undecidable,
 )
 from symfit_ml.checking.statements import Chain, Side
+from symfit_ml.checking.trials import closed_estimators, estimated_trials
 from symfit_ml.notation.printing import text
-from symfit_ml.notation.vocabulary import CONST
+from symfit_ml.notation.vocabulary import CONST, Aggregate
 
 Comparison = Literal["equal", "offset", "ratio", "ordered"]
 _MOMENTS = (Expectation, Covariance, Bound, Information)
@@ -38,6 +40,10 @@ class Link:
     @property
     def sides(self) -> sp.Tuple:
         return sp.Tuple(self.left.value, self.right.value)
+
+    def between(self, left: sp.Expr, right: sp.Expr) -> "Link":
+        """The same link with other values for its sides."""
+        return replace(self, left=replace(self.left, value=left), right=replace(self.right, value=right))
 
 
 @dataclass(frozen=True)
@@ -95,13 +101,15 @@ def _value_and_error(side: Side, lexicon: Lexicon) -> tuple[Side, Side] | None:
     if estimate in lexicon.unhats:
         deviation = sp.sqrt(lexicon.sealed(Covariance, estimate, estimate))
         return Side(estimate, side.text), Side(deviation, f"sigma({side.text})")
-    error, texts = side.value.diff(PLUS_MINUS), re.split(r"\\pm|±", side.text)
+    error, texts = side.value.diff(PLUS_MINUS), re.split(r"\\pm|±|\+/-", side.text)
     if (
         len(texts) != 2
         or not (error.is_number or error.has(lexicon.likelihood.size, Covariance))
         or error == 0
     ):
         return None  # the ± of a quadratic's roots
+    if not error.is_number and re.match(r"\s*[12]\.\d", texts[1]):
+        raise Undecidable("only an error of one standard deviation can be checked after ±")
     return Side(side.value.xreplace({PLUS_MINUS: 0}), texts[0].strip()), Side(error, texts[1].strip())
 
 
@@ -131,12 +139,33 @@ def mixes_hats(link: Link, lexicon: Lexicon) -> bool:
     return any(lexicon.bare(side) & lexicon.hatted(side) for side in written)
 
 
+def _keeps_a_zero(link: Link, lexicon: Lexicon) -> bool:
+    """Whether the right side has a part such as mean(x) - μ, which nobody keeps who means μ = mean(x)."""
+    likelihood, right = lexicon.likelihood, link.right.value
+    if right.has(Quantity, CONST) or any(side.value == 0 for side in link.chain.sides):
+        return False
+    free, formulas = lexicon.bare(link.sides), closed_estimators(likelihood)
+    parts = [part for part in right.atoms(sp.Add, Aggregate) if free and lexicon.bare(part) == free]
+    if not parts or len(formulas) < len(lexicon.hats):
+        return False
+    if any({a, formulas[a]} <= set(part.as_coefficients_dict()) for part in parts for a in free):
+        return True
+    try:
+        trials = estimated_trials(likelihood)
+        values = ([abs(trial(part.xreplace(lexicon.hats))) for trial in trials] for part in parts)
+        return any(max(sizes, default=1) < 1e-30 for sizes in values)
+    except (Undefined, Undecidable):
+        return False
+
+
 def _may_hold_at_estimate(link: Link, lexicon: Lexicon) -> bool:
     """ln L and its derivatives are identities. A closing "= 0", an equation or a hat means the estimate."""
     own = outermost(link.sides)
     named = outermost(sp.Tuple(*(side.value for side in link.chain.sides)))
     orders = {q.order for q in named if isinstance(q, LogLik) and lexicon.bare(q)}
     if mixes_hats(link, lexicon) or any(isinstance(q, Expectation) and not q.labels.has(LogLik) for q in own):
+        return False
+    if _keeps_a_zero(link, lexicon):
         return False
     if lexicon.hatted(link.sides):
         return True
@@ -146,9 +175,15 @@ def _may_hold_at_estimate(link: Link, lexicon: Lexicon) -> bool:
         return plugged_in or (
             any(isinstance(q, Covariance) for q in own) and (curvature or link.chain.informal)
         )
-    if 0 in link.sides:
+    closes = all(isinstance(side, LogLik) for side in link.sides) and link.chain.sides[-1].value == 0
+    if 0 in link.sides or closes:  # ∂ℓ/∂a = ∂ℓ/∂b = 0 sets both to zero
         return max(orders, default=1) == 1 or link.relation not in ("eq", "approx")
-    return any(isinstance(q, Covariance) for q in named) or not any(map(lexicon.bare, named))
+    is_identity = (
+        link.chain.differentiates
+        or any(map(lexicon.bare, named))
+        or not (lexicon.bare(link.sides) or link.relation != "eq")
+    )
+    return any(isinstance(q, Covariance) for q in named) or not is_identity
 
 
 def is_efficient(link: Link, lexicon: Lexicon) -> bool:
@@ -204,7 +239,7 @@ def readings(link: Link, lexicon: Lexicon, generous: bool = False) -> Iterator[R
                 optional = (roughly and not leading) or (k > 0 and (roughly or states_bound(link, lexicon)))
                 for sign in (1, -1) if link.sides.has(PLUS_MINUS) else (1,):
                     yield Reading(comparison, at_estimate, sense, leading, optional, sign)
-    if link.relation == "eq" and has_loglik(link):
+    if link.relation == "eq" and has_loglik(link) and not link.sides.has(CONST):
         yield Reading(sense="normalised", optional=True)
 
 

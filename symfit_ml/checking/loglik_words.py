@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symfit_ml.checking.calculus import called
+from symfit_ml.checking.calculus import at_items, called
 from symfit_ml.notation.names import spelled_out
 from symfit_ml.notation.syntax import (
     Node,
@@ -24,7 +24,7 @@ from symfit_ml.notation.syntax import (
 if TYPE_CHECKING:
     from symfit_ml.checking.reader import Reader
 
-LOGLIKS = ("ell", "l", "ll", "LL", "loglik")
+LOGLIKS = ("ell", "l", "ll", "LL", "loglik", "LnL", "LogL")
 _LIKELIHOODS = ("L", "mathcalL")
 _NEGATIVE = ("NLL", "nll")
 _DENSITIES = ("P", "p", "f", "Pr", "pdf")
@@ -40,7 +40,10 @@ def of_likelihood(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
     if not reader.is_free(name):
         return None
     if name in ("ln", "log") and row and not scripts_of(factor):
-        is_loglik = name_of(row[0]) in _LIKELIHOODS and reader.is_free(name_of(row[0]))
+        inner, is_bare = name_of(row[0]), not (row[1:] and fence_of(row[1]) == "(")
+        if inner in _DENSITIES and reader.is_free(inner) and is_bare and subscript_of(row[0]) in (None, "i"):
+            return _of_point(reader, reader.lexicon.likelihood.term, row.pop(0), row)
+        is_loglik = inner in _LIKELIHOODS and reader.is_free(inner)
         return _of_point(reader, _loglik(reader, row[0]), row.pop(0), row) if is_loglik else None
     if name in ("argmax", "argmin") or (name == "arg" and row and name_of(row[0]) in ("max", "min")):
         return _maximiser(reader, row.pop(0) if name == "arg" else factor, row)
@@ -91,12 +94,25 @@ def _chi_square(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     value = reader.abbreviations.get("chi2") or reader.lexicon.chi_square()
     if value is None:
         raise reader.undeclared("chi2", factor)
+    curve = reader.lexicon.likelihood.curve
+    if curve and curve.sigma_estimated and "sigma" not in spelled_out(reader.source.text):
+        value *= curve.sigma**2  # with no errors given, χ² is the plain sum of squares
     return _of_point(reader, value, factor, row, skip=not name_of(factor).endswith("2"))
 
 
 def _density(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     """P(x_i; a) is the model's own density, but f(x_i) of a curve is the curve."""
-    likelihood, first = reader.lexicon.likelihood, reader.value(items_of(head_of(row[0]))[0])
+    likelihood, (node, *rest) = reader.lexicon.likelihood, items_of(head_of(row[0]))
+    if kind_of(node) == "chain" and node.children[1::2] == ["eq"] and len(likelihood.data) == 1:  # P(X = x)
+        (datum,), outcome = likelihood.data, reader.value(node.children[2])
+        is_datum = reader.rows.plain(outcome) == datum.symbol
+        if datum.integer and (is_datum or reader.rows.plain(reader.value(node.children[0])) == datum.symbol):
+            value = at_items(reader, sp.exp(likelihood.term).xreplace({datum.symbol: outcome}), rest)
+            indices = reader.rows.indices(outcome) - {""}
+            return reader.scripted(
+                reader.at_row(value, *indices) if indices else value, scripts_of(row.pop(0))
+            )
+    first = reader.value(node)
     index = "".join(reader.rows.indices(first))
     if reader.rows.plain(first) in (variable.symbol for variable in likelihood.data):
         value = sp.exp(likelihood.term)

@@ -1,5 +1,6 @@
 """What a marker writes beside a wrong link: a counterexample, the likely slip and the corrected line."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -7,11 +8,19 @@ import sympy as sp
 from symfit_ml.checking.comparing import Mismatch, Test
 from symfit_ml.checking.links import has_loglik, is_efficient, states_bound
 from symfit_ml.checking.precise import Number
-from symfit_ml.checking.quantities import InverseEntry, Quantity, Undecidable
+from symfit_ml.checking.quantities import (
+    PLUS_MINUS,
+    Expectation,
+    Information,
+    InverseEntry,
+    Quantity,
+    Undecidable,
+)
 from symfit_ml.checking.report import Counterexample
 from symfit_ml.checking.slips import Slip
 from symfit_ml.notation.budget import within_budget
 from symfit_ml.notation.printing import latex, text
+from symfit_ml.notation.vocabulary import Aggregate, loose_symbols
 from symfit_ml.symbolic.sums import masked, normal_form
 
 _SIGNS = {"eq": ("=", "="), "lt": ("<", "<"), "gt": (">", ">"), "le": ("<=", r"\leq"), "ge": (">=", r"\geq")}
@@ -63,26 +72,44 @@ def what_fails(test: Test) -> str:
         replace(test, reading=replace(reading, sense="bound"))
     ):
         return "this is the bound, which the variance reaches only for large N: write ≥ or ≈"
+    left, right = link.sides
+    if isinstance(left, Information) and _holds(test, (left / test.belief.likelihood.size, right)):
+        return "this is the information of one observation, I_1, and I is that of the whole sample"
+    lexicon, mean = test.belief.lexicon, test.belief.likelihood.mean
+    as_means = {
+        q: mean(*lexicon.opened(q))
+        for q in link.sides.atoms(Expectation)
+        if not q.labels.has(Quantity, Aggregate)
+    }
+    if as_means and lexicon.is_random(link.sides) and _holds(test, link.sides.xreplace(as_means)):
+        return "an expectation is not the mean of the sample, which is written with a bar"
     return "the sides differ" + " at the estimate" * reading.at_estimate + " for large N" * reading.leading
 
 
-def _holds(test: Test) -> bool:
+def _holds(test: Test, sides: Sequence[sp.Expr] | None = None) -> bool:
     try:
-        return test.mismatch() is None
+        return test.mismatch(sides) is None
     except Undecidable:
         return False
 
 
-def corrected(test: Test, slip: Slip | None, in_latex: bool) -> str:
+def corrected(test: Test, slip: Slip | None, in_latex: bool, abbreviations: Mapping[str, sp.Expr]) -> str:
     """The link as it should read, in the writer's notation."""
     link, belief = test.link, test.belief
     columns, size = belief.likelihood.columns, belief.likelihood.size.name
     sides, relation = _correction(test, slip)
     texts = [link.left.text, link.right.text]
+    sums = {
+        name: value for name, value in abbreviations.items() if value.has(Aggregate) and not value.is_Matrix
+    }
+    names = {
+        value: sp.Symbol(name)
+        for name, value in sums.items()
+        if "__" not in name and not loose_symbols(value) & set(columns) and not value.has(Quantity)
+    }
     for index, side in sides.items():
-        side = belief.lexicon.shown(
-            _tidy(belief.explicit(side, test.reading.sense), test) if side.has(Quantity) else side
-        )
+        side = _tidy(belief.explicit(side, test.reading.sense), test) if side.has(Quantity) else side
+        side = belief.lexicon.shown(side.xreplace(names).xreplace({PLUS_MINUS: 1}))
         texts[index] = latex(side, columns, size) if in_latex else text(side, columns)
     return f" {_SIGNS[relation][in_latex]} ".join(texts)
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from symfit_ml.checking.calculus import called, has_point, variable_in
-from symfit_ml.checking.quantities import Bound, Covariance, Expectation
+from symfit_ml.checking.quantities import Bound, Covariance, Expectation, Quantity
 from symfit_ml.notation.calls import bare_argument
 from symfit_ml.notation.names import spelled_out
 from symfit_ml.notation.reach import BRACKETS
+from symfit_ml.notation.rows import SAME_ROW
 from symfit_ml.notation.syntax import (
     Node,
     Row,
-    end_of,
+    factors_of,
     fence_of,
     flattened,
     head_of,
@@ -26,18 +28,19 @@ from symfit_ml.notation.syntax import (
     start_of,
     subscript_of,
 )
+from symfit_ml.notation.vocabulary import Aggregate
 
 if TYPE_CHECKING:
     from symfit_ml.checking.reader import Reader
 
 _SPELLINGS = {
     "expectation": "E mathbbE",
-    "covariance": "V Var var Cov cov",
+    "covariance": "V Var var VAR Cov cov COV",
     "deviation": "sd SD std se SE",
     "correlation": "corr Corr",
     "bias": "bias Bias",
     "mse": "MSE mse",
-    "bound": "MVB mvb CRLB",
+    "bound": "MVB mvb CRLB CRB",
 }
 MOMENTS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
 WORDS = (*MOMENTS, "I", "mathcalI", "sigma", "b")
@@ -56,9 +59,17 @@ def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
     is_bessel = subscript.replace(",", "") not in ("", *pairs) and reader.lexicon.likelihood.term.has(
         sp.besseli
     )
+    if (
+        name == "I"
+        and row
+        and fence_of(row[0]) in BRACKETS
+        and kind_of(items_of(head_of(row[0]))[0]) == "chain"
+    ):
+        return reader.scripted(reader.value(head_of(row[0])), scripts_of(row.pop(0)))  # an indicator
     if name == "mathcalI" or (name == "I" and not is_bessel):
         return _information(reader, factor, row)
-    if name == "b" and not subscript and has_point(row):
+    is_slope = any(kind_of(script) == "PRIME" for script in scripts_of(factor))
+    if name == "b" and not subscript and (has_point(row) or (is_slope and not row)):
         return _moment(reader, "bias", factor, row)
     return _moment(reader, MOMENTS[name], factor, row) if name in MOMENTS else None
 
@@ -66,7 +77,24 @@ def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
 def expectation(reader: Reader, value: sp.Expr) -> sp.Expr:
     if value.is_Matrix:
         return value.applyfunc(partial(expectation, reader))
-    return reader.lexicon.sealed(Expectation, value)
+    rows, mean = reader.rows, partial(reader.lexicon.sealed, Expectation)
+    if reader.lexicon.likelihood.covariates:
+        return mean(value)
+    if len(rows.indices(value)) != 2 or not _is_of_rows(reader, value):
+        return mean(rows.plain(value))  # every row is like any other
+    own = [mark for mark, (_, index) in rows.marks.items() if index == max(rows.indices(value))]
+    pairs = [
+        map(rows.plain, term.as_independent(*own, as_Add=False))
+        for term in sp.Add.make_args(sp.expand(value))
+    ]
+    return sp.Add(*(SAME_ROW * mean(f * g) + (1 - SAME_ROW) * mean(f) * mean(g) for f, g in pairs))
+
+
+def _is_of_rows(reader: Reader, value: sp.Expr) -> bool:
+    """Whether only rows with an index make a value random. Different rows are independent."""
+    return not (
+        value.has(Aggregate, Quantity) or reader.lexicon.hatted(value) or "" in reader.rows.indices(value)
+    )
 
 
 def _estimator(reader: Reader, value: sp.Expr) -> sp.Expr:
@@ -78,21 +106,37 @@ def _estimator(reader: Reader, value: sp.Expr) -> sp.Expr:
 
 
 def _covariance(reader: Reader, first: sp.Expr, second: sp.Expr, kind: Any = Covariance) -> sp.Expr:
+    rows, likelihood = reader.rows, reader.lexicon.likelihood
+    data = {variable.symbol for variable in likelihood.data}
+    if {first, second} <= set(likelihood.columns) and {first, second} - data:  # cov(x, y) of a straight line
+        return likelihood.mean(first * second) - likelihood.mean(first) * likelihood.mean(second)
+    (i, *more), (j, *others) = (sorted(rows.indices(value)) or [""] for value in (first, second))
+    if i and j and i != j and not (more or others) and _is_of_rows(reader, sp.Tuple(first, second)):
+        return SAME_ROW * _covariance(reader, first, rows.renamed(second, **{j: i}), kind)
+    if not likelihood.covariates:
+        first, second = rows.plain(sp.Tuple(first, second))
     return reader.lexicon.sealed(
         kind, *sorted((_estimator(reader, first), _estimator(reader, second)), key=sp.default_sort_key)
     )
 
 
 def _deviation(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
-    """σ with an estimator as its subscript or argument. A declared σ needs the subscript."""
+    """σ with an estimator as its subscript or argument. After a declared σ, the argument must be a hat."""
     subscript, scripts = subscript_of(factor), [s for s in scripts_of(factor) if kind_of(s) == "power"]
     if subscript is not None:
         value = reader.value(reader.inside(subscript))
-    elif reader.is_free("sigma") and row and fence_of(row[0]) in ("(", "["):
+    elif row and fence_of(row[0]) in ("(", "[") and (reader.is_free("sigma") or _is_estimate(reader, row[0])):
         value, scripts = reader.value(head_of(row[0])), scripts + scripts_of(row.pop(0))
     else:
         return None
     return reader.scripted(sp.sqrt(_covariance(reader, value, value)), scripts)
+
+
+def _is_estimate(reader: Reader, group: Node) -> bool:
+    inner = factors_of(head_of(group).children[1])
+    return (
+        len(inner) == 1 and not scripts_of(inner[0]) and reader.value(head_of(group)) in reader.lexicon.unhats
+    )
 
 
 def _moment(reader: Reader, kind: str, factor: Node, row: Row) -> sp.Expr:
@@ -148,11 +192,25 @@ def _moment_of(reader: Reader, kind: str, first: sp.Expr, second: sp.Expr, node:
     return bias if kind == "bias" else covariance + bias**2
 
 
+def _is_of_one(reader: Reader, factor: Node) -> bool:
+    """Whether the first I of a derivation is that of one observation: N I(θ), or I = -E[∂² ln f/∂θ²]."""
+    before, after = reader.source.text[: start_of(factor)], reader.source.text[start_of(factor) :]
+    size = "|".join(name for name in "nN" if reader.lookup(name) == reader.names.size)
+    by_density = re.search(r"(?:ln|log)\s*[fpP]\b", after) and not re.search(
+        rf"sum|(?<![A-Za-z])(?:{size})", after
+    )
+    return bool(by_density or re.search(rf"(?<![A-Za-z])(?:{size})\s*(?:\\,|\*|\\cdot)?\s*$", before[-20:]))
+
+
 def _information(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     lexicon, subscript = reader.lexicon, subscript_of(factor)
     matrix, scripts = lexicon.information(), [s for s in scripts_of(factor) if kind_of(s) != "SUBSCRIPT"]
     if flattened(subscript or "") in ("1", "n", "N"):
         matrix, subscript = matrix / (reader.names.size if flattened(subscript or "") == "1" else 1), None
+    else:
+        matrix /= reader.abbreviations.setdefault(
+            "N in I", reader.names.size if _is_of_one(reader, factor) else sp.S.One
+        )
     if subscript is not None:
         entry = reader.entry(subscript)
         return called(reader, matrix[entry[0], entry[-1]], scripts, row if has_point(row) else [])
@@ -162,13 +220,13 @@ def _information(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     whole = (
         reader.is_vector(arguments[0]) or len(arguments) > 2 or (len(arguments) == 2 and reader.has_matrix)
     )
-    values = lexicon.parameters if reader.is_vector(arguments[0]) else reader.values(arguments)
+    values = list(reader.vector()) if reader.is_vector(arguments[0]) else reader.values(arguments)
     # In g(a) the information is I(a)/g'(a)².
     slopes = [variable_in(reader, value.xreplace(lexicon.unhats), factor) for value in values]
     indices = [lexicon.parameters.index(a) for a, _ in slopes]
     scale = sp.diag(*(1 / slope for _, slope in slopes))
     block = sp.ImmutableMatrix(scale * matrix.extract(indices, indices) * scale)
     value = block if whole and block.rows > 1 else block[0, -1]
-    if "hat" in reader.source.text[start_of(row[0]) : end_of(head_of(row[0]))]:
+    if "hat" in reader.written(head_of(row[0])):
         value = value.xreplace(lexicon.hats)
     return reader.scripted(value, scripts + scripts_of(row.pop(0)))

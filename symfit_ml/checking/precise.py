@@ -185,6 +185,8 @@ class _Evaluation:
     def by_quadrature(self, expr: sp.Expr, row: int) -> Number:
         if expr.has(AppliedUndef):
             return self.over_any_densities(expr)
+        outside = (s for s in expr.atoms(Aggregate) if not loose_symbols(s) & set(expr.variables))
+        expr = expr.xreplace({s: sp.Float(float(self.value(s, row))) for s in outside})
         symbols = sorted(loose_symbols(expr), key=sp.default_sort_key)
         # Estimates are dummies, and only a plain symbol can be given by name.
         plain = {s: sp.Symbol(s.name, **s.assumptions0) for s in symbols}

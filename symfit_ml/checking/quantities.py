@@ -98,7 +98,8 @@ class Lexicon:
 
     @cached_property
     def hats(self) -> dict[sp.Symbol, sp.Dummy]:
-        return {a: sp.Dummy(f"{a.name}_hat", **a.assumptions0) for a in self.parameters}
+        """With a fixed index they are the same in every lexicon of a model, and so in every cache."""
+        return {a: sp.Dummy(f"{a.name}_hat", dummy_index=1, **a.assumptions0) for a in self.parameters}
 
     @cached_property
     def unhats(self) -> dict[sp.Dummy, sp.Symbol]:
@@ -107,7 +108,9 @@ class Lexicon:
     @cached_property
     def _sealed(self) -> dict[sp.Symbol, sp.Dummy]:
         """Inside an expectation, symbols are out of the reach of "evaluated at"."""
-        return {s: sp.Dummy(s.name, **s.assumptions0) for s in (*self.parameters, *self.unhats)}
+        return {
+            s: sp.Dummy(s.name, dummy_index=2, **s.assumptions0) for s in (*self.parameters, *self.unhats)
+        }
 
     def sealed(self, kind: type[Quantity], *labels: sp.Expr) -> sp.Expr:
         return kind(sp.Tuple(*labels).xreplace(self._sealed), *self.parameters)

@@ -10,12 +10,20 @@ import sympy as sp
 from lark import Token, Tree
 
 from symfit_ml.checking import loglik_words, moment_words
-from symfit_ml.checking.calculus import OF_THE_ESTIMATE, called, differentiated, evaluated_at, has_point
+from symfit_ml.checking.calculus import (
+    OF_THE_ESTIMATE,
+    called,
+    differentiated,
+    evaluated_at,
+    has_point,
+    of_matrix,
+)
 from symfit_ml.checking.quantities import PLUS_MINUS, Lexicon, inverse
 from symfit_ml.likelihood.statement import names_of
 from symfit_ml.notation import limits
 from symfit_ml.notation.meaning import Meaning
 from symfit_ml.notation.names import matching, spelled_out
+from symfit_ml.notation.rows import SAME_ROW
 from symfit_ml.notation.source import Source
 from symfit_ml.notation.syntax import (
     Node,
@@ -45,6 +53,8 @@ class Reader(Meaning):
     ----------
     informal
         Whether a variance was written of a parameter without its hat.
+    differentiates
+        Whether a formula, and not ln L by its name, was differentiated.
     capitals
         The random variable X of a datum x.
     """
@@ -52,10 +62,10 @@ class Reader(Meaning):
     def __init__(self, source: Source, lexicon: Lexicon, abbreviations: dict[str, sp.Expr]) -> None:
         super().__init__(source, names_of(lexicon.likelihood))
         self.lexicon, self.abbreviations = lexicon, abbreviations
-        self.informal = False
+        self.informal = self.differentiates = False
         data = (variable.symbol for variable in lexicon.likelihood.data if len(variable.name) == 1)
         self.capitals = {x.name.upper(): x for x in data if x.name.upper() not in "EILNV"}
-        self.has_matrix = "matrix}" in source.text or "[[" in source.text
+        self.has_matrix = re.search(r"matrix\}|\[\[|diag|det|\)_\{\d\d", source.text) is not None
 
     def words(self) -> Collection[str]:
         return (
@@ -66,6 +76,8 @@ class Reader(Meaning):
             "d",
             "diff",
             "at",
+            "det",
+            "diag",
         )
 
     def lookup(self, word: str) -> sp.Expr | None:
@@ -77,10 +89,34 @@ class Reader(Meaning):
         return self.lexicon.hats.get(super().lookup(stem)) if suffix in OF_THE_ESTIMATE else None
 
     def unknown(self, word: str, node: Node) -> sp.Expr:
-        letter, _, index = word.partition("_")
-        if (column := self.capitals.get(letter)) is not None and (not index or index in tuple("ijk")):
-            return self.at_row(column, index) if index else column
+        if word in self.capitals:
+            return self.capitals[word]
+        if word in ("MLE", "mle"):
+            return self.estimates()
         return CONST if word in _CONSTANTS else super().unknown(word, node)
+
+    def estimates(self) -> sp.Expr:
+        hats = self.vector().xreplace(self.lexicon.hats)
+        return hats if len(hats) > 1 else hats[0]
+
+    def row(self, stem: str, suffix: str) -> sp.Expr | None:
+        if stem in self.capitals and self.is_free(stem):
+            stem = self.capitals[stem].name
+        if stem == "e" and stem in self.abbreviations and suffix in tuple("ij"):  # a residual
+            return self.at_row(self.abbreviations[stem], suffix)
+        if suffix in ("1", "2") and self.lookup(stem) in self.capitals.values():  # as in E[X_1]
+            return self.at_row(self.lookup(stem), suffix)
+        return super().row(stem, suffix)
+
+    def finished(self, expr: sp.Expr, node: Node) -> sp.Expr:
+        """Outside a sum, i and j are different rows."""
+        if any(len(part.limits) > 1 or part.function.has(sp.Integral) for part in expr.atoms(sp.Integral)):
+            raise self.error("An integral inside another cannot be checked.", node)
+        return super().finished(expr.xreplace({SAME_ROW: sp.S.Zero}), node)
+
+    def over_support(self, integrand: sp.Expr, variable: sp.Expr) -> sp.Expr | None:
+        x = next((x for x in self.lexicon.likelihood.data if x.symbol == variable), None)
+        return x and (sp.Sum if x.integer else sp.Integral)(integrand, (x.symbol, x.low, x.high))
 
     def is_spare(self, name: str) -> bool:
         """Whether a name has a meaning, as C or X has, only until a line defines it."""
@@ -93,14 +129,16 @@ class Reader(Meaning):
     def is_named(self, factor: Node) -> bool:
         """Whether a word with its subscript is a name or a row, as σ_1 or σ_i may be."""
         name, suffix = name_of(factor), flattened(subscript_of(factor) or "")
-        return bool(suffix) and not (
-            self.lookup(f"{name}_{suffix}") is None and self.row(name, suffix) is None
-        )
+        if not suffix or self.lookup(f"{name}_{suffix}") is not None:
+            return bool(suffix)
+        is_error = spelled_out(name) == "sigma" and self.lookup(suffix) in self.lexicon.hats  # σ_b
+        return not is_error and self.row(name, suffix) is not None
 
     def factor(self, factor: Node, row: Row) -> Any:
         if not self.is_named(factor):
             for reading in (
                 differentiated,
+                of_matrix,
                 loglik_words.of_likelihood,
                 moment_words.of_moment,
                 Reader.estimated,
@@ -148,6 +186,8 @@ class Reader(Meaning):
             and all(len(r) == 1 and fence_of(r[0]) == "[" for r in rows)
         ):
             return sp.ImmutableMatrix([self.values(items_of(head_of(row[0]))) for row in rows])
+        if fence_of(node) == "(" and len(rows) > 1 and not re.fullmatch(r".*\d,\d.*", self.written(node)):
+            return sp.ImmutableMatrix(self.values(items_of(node)))
         return super().read_group(node)
 
     def is_per_row(self, value: sp.Expr) -> bool:
@@ -159,9 +199,15 @@ class Reader(Meaning):
     def read_accent(self, node: Node) -> sp.Expr:
         if abbreviation := matching(self.accented_name(node), self.abbreviations):
             return self.abbreviations[abbreviation]
-        value = super().read_accent(node)
+        if node.children[0] == "hat" and self.is_vector(node):
+            return self.estimates()
+        value, likelihood = super().read_accent(node), self.lexicon.likelihood
         if not isinstance(value, Hat):
             return value
+        if (
+            likelihood.covariates and self.rows.plain(value.args[0]) in self.capitals.values()
+        ):  # a fitted value
+            return moment_words.expectation(self, value.args[0]).xreplace(self.lexicon.hats)
         if not (self.lexicon.bare(value) or self.lexicon.hatted(value)):
             raise self.error(
                 "A hat marks the estimate of a parameter, and there is none under this one.", node
@@ -177,12 +223,17 @@ class Reader(Meaning):
         return f"{name_of(inner[0])}_{flattened(subscript_of(inner[0]) or '')}_{kind}"
 
     def is_vector(self, node: Node) -> bool:
-        """Whether a node is θ or its estimate, in a model with no such name."""
-        written = re.sub(r"\\(?:widehat|hat|vec|boldsymbol|bm|mathbf)|_hat|[\\{}\s]", "", self.written(node))
-        return spelled_out(written) == "theta" and self.lookup("theta") is None
+        """Whether a node is θ or its estimate, where θ stands for all the parameters."""
+        theta = self.lookup("theta")
+        return spelled_out(self.unmarked(node)) == "theta" and (theta is None or theta.is_Matrix)
 
-    def written(self, node: Node) -> str:
-        return self.source.text[start_of(node) : end_of(node)]
+    def vector(self) -> sp.Expr:
+        """θ, in the order and the form that a line such as θ = (μ, σ²) has given it."""
+        theta = self.abbreviations.get("theta")
+        return theta if theta is not None and theta.is_Matrix else sp.ImmutableMatrix(self.lexicon.parameters)
+
+    def unmarked(self, node: Node) -> str:
+        return re.sub(r"\\(?:widehat|hat|vec|boldsymbol|bm|mathbf)|_hat|[\\{}\s]", "", self.written(node))
 
     def row_of(self, node: Node) -> Row:
         return factors_of(node) or [Tree("factor", [node])]
@@ -226,4 +277,4 @@ class Reader(Meaning):
         limits.power(sp.Dummy(), exponent.as_coeff_Add()[0])  # a proof may multiply the power out
         if base.is_Matrix and (exponent != -1 or not base.is_square):
             raise self.source.error("The only power of a matrix that can be read is -1.", self.place)
-        return inverse(base) if base.is_Matrix else super().raised(base, exponent)
+        return inverse(base) if base.is_Matrix else limits.expandable(super().raised(base, exponent))

@@ -131,7 +131,7 @@ class Report:
     line 1: wrong (the sides differ)
         lam_hat = mean(t)
         Likely slip: a quantity is upside down.
-    The first error is on line 1. No estimator is reached.
+    The first error is on line 1. No correct line gives an estimator.
     """
 
     lines: tuple[Line, ...]
@@ -150,16 +150,21 @@ class Report:
 
     @property
     def conclusion(self) -> str:
-        open_lines = [str(line.number) for line in self.lines if line.verdict in ("undecided", "unreadable")]
+        open_lines = {
+            str(line.number): None for line in self.lines if line.verdict in ("undecided", "unreadable")
+        }
         parts = ["Every line is correct."] if self.passed else []
         if self.first_error:
             parts.append(f"The first error is on line {self.first_error}.")
         if open_lines:
             parts.append(f"Line{'s' * (len(open_lines) > 1)} {', '.join(open_lines)} could not be checked.")
         if not self.estimated:
-            return " ".join(
-                [*parts, "No estimator is stated." if self.passed else "No estimator is reached."]
+            none = (
+                "None of them is a formula for an estimator."
+                if self.passed
+                else "No correct line gives an estimator."
             )
+            return " ".join([*parts, none])
         which = "estimators of {} are" if len(self.estimated) > 1 else "estimator of {} is"
         only = "The" if self.reached_estimator else "Only the"
         return " ".join([*parts, f"{only} {which.format(', '.join(self.estimated))} reached."])

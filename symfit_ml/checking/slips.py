@@ -1,13 +1,16 @@
 """The one edit that would make a wrong link right."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
 
 import sympy as sp
 
+from symfit_ml.checking.beliefs import Belief
 from symfit_ml.checking.comparing import Mismatch, Test
+from symfit_ml.checking.links import has_loglik, readings
 from symfit_ml.checking.quantities import Covariance, LogLik, Quantity, Undecidable
 from symfit_ml.notation.budget import within_budget
 from symfit_ml.notation.vocabulary import Aggregate, Mean, Total
@@ -35,21 +38,45 @@ def likely_slip(test: Test, mismatch: Mismatch) -> Slip | None:
     )
 
 
+def second_slip(test: Test, beliefs: list[Belief]) -> Slip | None:
+    """The one edit that is left once an earlier slip, or a forgotten "+ const", is granted."""
+    tests = [replace(test, belief=belief) for belief in beliefs]
+    if has_loglik(test.link) and test.reading.comparison == "equal":
+        tests.append(replace(test, reading=replace(test.reading, comparison="offset")))
+    for lenient in tests:
+        with suppress(Undecidable):
+            if (mismatch := lenient.mismatch()) and (slip := likely_slip(lenient, mismatch)):
+                return slip
+    return None
+
+
 def _mends(slip: Slip, test: Test) -> bool:
     sides = list(test.link.sides)
     sides[slip.index] = slip.mended
-    if slip.mended.has(sp.nan, sp.zoo) or sides[0] == sides[1] or sides == [0, 0]:
+    is_empty = sides[0] == sides[1] and not slip.kind.endswith("of a sum")
+    if slip.mended.has(sp.nan, sp.zoo) or is_empty or sides == [0, 0]:
         return False
     try:
-        return test.mismatch(sides) is None
+        if test.mismatch(sides) is not None:
+            return False
+        fair = readings(test.link.between(*sides), test.belief.lexicon)
+        return (
+            not test.reading.at_estimate or any(r.at_estimate for r in fair) or _holds_everywhere(sides, test)
+        )
     except Undecidable:
         return False
+
+
+def _holds_everywhere(sides: list[sp.Expr], test: Test) -> bool:
+    return replace(test, reading=replace(test.reading, at_estimate=False)).mismatch(sides) is None
 
 
 def _candidates(test: Test, mismatch: Mismatch) -> Iterator[Slip]:
     """Edits of what was written, the likeliest kinds first."""
     sides, size = test.link.sides, test.belief.likelihood.size
-    indices = [k for k in (1, 0) if not _is_subject(sides[k], sides[1 - k])] or [1]
+    indices = [k for k in (1, 0) if not _is_subject(sides[k], sides[1 - k])]
+    if not indices or (test.link.chain.differentiates and sides[1] != 0):
+        indices = [1]
     if test.reading.comparison == "ordered":
         return
     for k, power in product(indices, (2, sp.S.Half) if sides.has(Covariance) else ()):
@@ -140,7 +167,12 @@ def _moved_logarithm(expr: sp.Expr) -> list[sp.Expr]:
 
 def _inner_derivatives(expr: sp.Expr, test: Test) -> list[sp.Expr]:
     """`expr` times the derivative of something inside it."""
-    if not test.link.sides.has(LogLik) or expr.has(Quantity) or not (expr.is_Pow or expr.is_Function):
+    if not (test.link.sides.has(LogLik) or test.link.chain.differentiates) or expr.has(Quantity):
+        return []
+    if isinstance(expr, Total | Mean):  # the x of y - a - b x
+        columns = test.belief.likelihood.columns
+        return [expr.func(expr.summand * x, columns, *expr.args[2:]) for x in columns if x in expr.columns]
+    if not (expr.is_Pow or expr.is_Function) or expr.is_Piecewise:
         return []
     inners = {expr.args[0], *(power for power in expr.args[0].atoms(sp.Pow, sp.exp))}
     slopes = {inner.diff(a) for inner in inners for a in test.belief.lexicon.bare(inner)}

@@ -10,9 +10,11 @@ import sympy as sp
 from lark import Token
 
 from symfit_ml.checking.calculus import has_point
+from symfit_ml.checking.extraction import NORMAL
 from symfit_ml.checking.loglik_words import LOGLIKS
-from symfit_ml.checking.quantities import Lexicon, LogLik
+from symfit_ml.checking.quantities import Covariance, Expectation, Lexicon, LogLik, Quantity
 from symfit_ml.checking.reader import Reader
+from symfit_ml.checking.shorthand import written_out
 from symfit_ml.checking.splitting import statements
 from symfit_ml.notation.names import UndeclaredName, matching, spelled_out
 from symfit_ml.notation.source import source_of
@@ -23,6 +25,7 @@ from symfit_ml.notation.syntax import (
     fence_of,
     flattened,
     head_of,
+    items_of,
     kind_of,
     name_of,
     parse,
@@ -30,6 +33,9 @@ from symfit_ml.notation.syntax import (
     start_of,
     subscript_of,
 )
+from symfit_ml.notation.vocabulary import Mean, Total
+
+_FOR_LARGE_N = re.compile(r"(?:[\s,(]|\\q?quad|\\text\{)*(?:for large|asymptotically)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,10 @@ class Chain:
         The abbreviation that the chain introduces, if it does.
     informal
         Whether a variance in it was written of a parameter without its hat.
+    differentiates
+        Whether it takes the derivative of a formula, which makes it an identity.
+    is_condition
+        Whether it only says when the rest of its line is meant.
     """
 
     sides: tuple[Side, ...]
@@ -65,6 +75,8 @@ class Chain:
     inherited: int = 0
     defines: str = ""
     informal: bool = False
+    differentiates: bool = False
+    is_condition: bool = False
 
 
 def read_line(
@@ -72,11 +84,37 @@ def read_line(
 ) -> list[Chain]:
     """The chains of one line. Its definitions are added to `abbreviations`."""
     reader = Reader(source_of(text), lexicon, abbreviations)
-    reader.source, spans = statements(reader.source, reader.lexer().knows)
+    knows = reader.lexer().knows
+    reader.source, spans = statements(written_out(reader.source, knows), knows)
     chains: list[Chain] = []
-    for start, end in spans:
-        chains.append(reader.guarded(partial(_chain, reader, start, end, chains[-1] if chains else previous)))
+    for start, end, is_condition in spans:
+        if re.search(NORMAL, reader.source.text[start:end]):
+            chains += reader.guarded(partial(_normal, reader, start, end))
+        else:
+            chain = reader.guarded(partial(_chain, reader, start, end, chains[-1] if chains else previous))
+            chains.append(replace(chain, is_condition=is_condition))
     return chains
+
+
+def _normal(reader: Reader, start: int, end: int) -> list[Chain]:
+    """T ~ N(m, v) states two moments. The shape holds for Gaussian data, and for estimates at large N."""
+    lexicon, node = reader.lexicon, reader.tree(start, end).children[0]
+    row = factors_of(node.children[-1]) if kind_of(node) == "chain" and len(node.children) == 3 else []
+    if len(row) != 2 or len(items := items_of(head_of(row[1]))) != 2:
+        raise reader.error("Write a normal distribution as T ~ N(mean, variance).", node)
+    subject, mean, spread = (_side(reader, part) for part in (node.children[0], *items))
+    value = subject.value
+    is_datum = value in (variable.symbol for variable in lexicon.likelihood.data) and lexicon.chi_square()
+    is_smooth = not (
+        lexicon.likelihood.edge_parameters or lexicon.is_random(value.xreplace(lexicon.unhats))
+    ) and any(value.diff(hat).xreplace(lexicon.unhats) != 0 for hat in lexicon.unhats)
+    if not (is_datum or is_smooth or isinstance(value, Mean | Total)):
+        raise reader.error("Only the data, their mean or an estimate can be held to be normal.", node)
+    variance = Side(lexicon.sealed(Covariance, value, value), f"Var({subject.text})")
+    if re.search(r"sqrt|√|^\\?(?:sigma|σ)(?:_i)?$", spread.text):  # some write the standard deviation there
+        variance = Side(sp.sqrt(variance.value), f"sd({subject.text})")
+    pairs = ((Side(lexicon.sealed(Expectation, value), f"E({subject.text})"), mean), (variance, spread))
+    return [Chain(pair, ("eq" if is_datum else "approx",)) for pair in pairs]
 
 
 def _chain(reader: Reader, start: int, end: int, previous: Chain | None) -> Chain:
@@ -91,16 +129,20 @@ def _chain(reader: Reader, start: int, end: int, previous: Chain | None) -> Chai
     items = parse(tokens, reader.source)
     node = items.children[0]
     if len(items.children) > 1 or kind_of(node) not in ("chain", "terms"):
-        raise reader.error("One equation or inequality should stand here.", items.children[-1])
+        raise reader.error(
+            "One equation or inequality should stand here. Decimals have a point.", items.children[-1]
+        )
     nodes = list(node.children[::2]) if kind_of(node) == "chain" else [node]
     for relation in node.children[1::2] if kind_of(node) == "chain" else ():
         if relation == "within":
             raise reader.error("Write a range with < and >.", relation)
     relations = [str(r).replace("define", "eq") for r in node.children[1::2]][: len(nodes) - 1]
-    is_limit = reader.source.original.lstrip().startswith(r"\lim") and not reader.source.text[:start].strip()
-    if is_limit and relations[:1] == ["eq"]:
-        relations[0] = "to"
-    reader.informal = False
+    original, places = reader.source.original, reader.source.places
+    if re.search(r"\\lim(?![a-z])", original[: places[end]]):
+        relations = ["to" if relation == "eq" else relation for relation in relations]
+    elif relations[-1:] == ["eq"] and _FOR_LARGE_N.match(original, places[end_of(node)]):
+        relations[-1] = "approx"
+    reader.informal = reader.differentiates = False
     if continues and previous is not None:
         earlier = replace(previous, inherited=len(previous.sides), defines="")
         return _extended(reader, earlier, nodes[1:], relations)
@@ -119,15 +161,13 @@ def _extended(reader: Reader, chain: Chain, nodes: list[Node], relations: list[s
     else:
         _define(reader, *name, sides[-1].value)
     joined = (*chain.relations, *relations)[: len(sides) - 1]
-    return Chain(
-        tuple(sides), joined, chain.inherited, name[0] if name else "", chain.informal or reader.informal
-    )
+    flags = (chain.informal or reader.informal, chain.differentiates or reader.differentiates)
+    return Chain(tuple(sides), joined, chain.inherited, name[0] if name else "", *flags)
 
 
 def _side(reader: Reader, node: Node) -> Side:
     value = reader.finished(reader.value(node), node)
-    first, last = (reader.source.places[at] for at in (start_of(node), end_of(node)))
-    return Side(value, reader.source.original[first:last].strip())
+    return Side(value, reader.source.quoted(start_of(node), end_of(node)))
 
 
 def _definition(reader: Reader, nodes: list[Node], relations: list[str]) -> str:
@@ -141,6 +181,8 @@ def _definition(reader: Reader, nodes: list[Node], relations: list[str]) -> str:
     ):
         nodes[:2] = nodes[1], nodes[0]
     if _is_ell(reader, nodes[0]):
+        if set(relations) == {"eq"} and _side(reader, nodes[-1]).value == -reader.lexicon.loglik():
+            nodes[1:] = nodes[:0:-1]  # ℓ = ... = -ln L
         value = _side(reader, nodes[1]).value
         factor = value / reader.lexicon.loglik()
         if (
@@ -154,7 +196,14 @@ def _definition(reader: Reader, nodes: list[Node], relations: list[str]) -> str:
         return name
     if (new := _new_name(reader, nodes[0])) is None:
         return ""
-    _define(reader, *new, _side(reader, nodes[1]).value)
+    value, lexicon = _side(reader, nodes[1]).value, reader.lexicon
+    of_size = (value == 0 or value.has(reader.names.size)) and not (
+        value.has(Quantity) or lexicon.is_random(value)
+    )
+    if new == ("b", 1) and of_size and len(lexicon.hats) == 1:  # this states the bias, and does not define b
+        reader.abbreviations["b"] = lexicon.sealed(Expectation, *lexicon.unhats) - lexicon.parameters[0]
+        return ""
+    _define(reader, *new, value)
     return new[0]
 
 
@@ -182,7 +231,8 @@ def _new_name(reader: Reader, node: Node) -> tuple[str, int] | None:
     suffix = flattened(subscript or "")
     if kind_of(head) == "accent":
         name = reader.accented_name(head if subscript is None else reader.subscripted(head, subscript))
-        if head.children[0] == "tilde":
+        of_constant = any(matching(name[:-5], [v.name]) for v in reader.lexicon.likelihood.known)
+        if head.children[0] == "tilde" or (of_constant and name.endswith("__hat")):
             return None if not name or name in reader.abbreviations else (name, len(powers) + 1)
         if "__" in name:  # the plain hat or bar of an unknown name is more likely a misspelling
             return None

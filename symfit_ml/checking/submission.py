@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symfit_ml.checking.extraction import Passage, mathematics
+from symfit_ml.checking.macros import expanded
 from symfit_ml.errors import NotationError
 from symfit_ml.likelihood.expressions import with_totals
 from symfit_ml.likelihood.record import Likelihood
@@ -32,7 +33,7 @@ def passages_of(lines: Any, likelihood: Likelihood) -> list[Passage]:
             raise NotationError(
                 f"The text has {len(lines):,} characters, and the limit is {MAX_BYTES:,}. Split it."
             )
-        is_document = re.search(r"\n|\$|\\\[|\\\(|\\begin\{(?!d?cases|[pb]?matrix)", lines)
+        is_document = re.search(r"\n|\$|\\\[|\\\(|\\begin\{(?!d?cases|[pb]?matrix|array)", lines)
         passages = mathematics(lines) if is_document else _numbered([lines], likelihood)
     else:
         passages = _numbered(lines if isinstance(lines, Iterable) else [lines], likelihood)
@@ -59,7 +60,7 @@ def _numbered(lines: Iterable[Any], likelihood: Likelihood) -> list[Passage]:
                 f"Line {number} is {type(line).__name__}, and should be text or a SymPy equation. "
                 "If SymPy has already decided the equation, build it with evaluate=False."
             )
-        passages.append(line if isinstance(line, Passage) else Passage(number, line))
+        passages.append(line if isinstance(line, Passage) else Passage(number, expanded(line)))
     if len(passages) > 2 * MAX_LINES:
         return passages
     return [passage for passage in passages if passage.text.strip()]

@@ -39,8 +39,6 @@ def _marked(problem: Problem, path: Path, hint: bool) -> Report | str:
         report = check(problem.model, path, sample)
     except SymfitMLError as reason:
         return str(reason)
-    except (ArithmeticError, RecursionError, TypeError, ValueError) as fault:  # As SymPy raises on odd input.
-        return f"{path} could not be checked, through a fault of the checker: {fault!r:.200}"
     return report.hints() if hint else report
 
 

@@ -60,7 +60,7 @@ WITH_ORDER = {"I": sp.besseli, "J": sp.besselj, "K": sp.besselk, "psi": sp.polyg
 """Functions whose subscript is their first argument."""
 
 FUNCTION_NAMES = frozenset((*_OF_ONE, *_OF_TWO, *AGGREGATES, *CASES, *INTEGRALS))
-ANY_CASE = frozenset("ln log exp sqrt sum mean abs min max sin cos tan".split())
+ANY_CASE = frozenset(["ln", "log", "exp", "sqrt", "sum", "mean", "abs", "min", "max", "sin", "cos", "tan"])
 """Other languages spell these Exp or LN."""
 NEED_BRACKETS = frozenset(
     (

@@ -20,6 +20,8 @@ MAX_DIGITS = 1000
 """Digits of a number, written or computed."""
 MAX_FACTORIAL = 10_000
 """Size of a number in a factorial, a gamma function or a binomial coefficient."""
+MAX_TERMS = 10_000
+"""Terms of a power in a derivation, once it is multiplied out."""
 MAX_CALLS = 600_000
 """Function calls that SymPy may spend on building one formula."""
 
@@ -88,6 +90,21 @@ def bounded(expr: sp.Expr) -> sp.Expr:
         if too_long:
             raise PastLimit(f"This number has more than {MAX_DIGITS:,} digits, which is the limit.")
     return expr
+
+
+def expandable(expr: sp.Expr) -> sp.Expr:
+    """`expr`, if it may be multiplied out. SymPy does that to a power in one call."""
+    if _terms(expr) > MAX_TERMS:
+        raise PastLimit(f"Multiplied out, this has more than {MAX_TERMS:,} terms, which is the limit.")
+    return expr
+
+
+def _terms(expr: sp.Basic) -> int:
+    counts = [_terms(arg) for arg in expr.args]
+    if expr.is_Pow and (whole := expr.exp.as_coeff_Add()[0]).is_Rational:
+        return min(math.comb(int(abs(whole)) + counts[0] - 1, counts[0] - 1), MAX_TERMS + 1)
+    count = sum(counts) if expr.is_Add else math.prod(counts) if expr.is_Mul else max(counts, default=1)
+    return min(count, MAX_TERMS + 1)
 
 
 def _check_exponent(exponent: sp.Expr) -> None:

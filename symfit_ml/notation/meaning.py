@@ -17,9 +17,9 @@ from symfit_ml.notation.summing import big
 from symfit_ml.notation.syntax import (
     Node,
     Row,
-    end_of,
     factors_of,
     fence_of,
+    flattened,
     head_of,
     items_of,
     kind_of,

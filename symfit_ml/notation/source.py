@@ -56,7 +56,7 @@ _HABITS = (
     (_DOTS, _written_out(r"(?:\*|\\cdot\b|\\,)?"), r"(\\prod \g<x>_i\g<mark>)"),
     ("sum|prod", rf"(?:(?<=sum)|(?<=prod))(?:_\{{|_?\()\s*([ijk]){_TO_LAST}[)}}]", r"_{\1=1}^{\2}"),
     ("sum|prod", rf",\s*[ijk]{_TO_LAST}(?=\))|\sfor [ij] in range\([nN]\)", ""),
-    (r"\\le", r"_\{\s*1\s*\\leq?\s*([ijk])\s*\\leq?\s*([nN])\s*\}", r"_{\1=1}^{\2}"),
+    (r"\\le", r"_\{\s*1\s*\\leq?\s*([ijk])\s*\\leq?\s*[nN]\s*\}", r"_{\1}"),
     (r"\.|::", r"\b(?:np|numpy|math|sp|sympy|scipy|special|TMath|std)(?:\.|::)(?=[A-Za-z])", ""),
     (r"\.", r"(?<=[\w) ])\.(?=[*/^])", ""),  # elementwise, as in x.^2
     (r"\+/-", r"\+/-", r"\\pm "),
@@ -86,6 +86,13 @@ class Source:
         first = max(0, place - 70)
         excerpt = "".join(c if c.isprintable() else " " for c in self.original[first : place + 30])
         return f"{reason}\n    {excerpt}\n    {' ' * (place - first)}^"
+
+    def quoted(self, start: int, end: int) -> str:
+        """The user's own characters for ``text[start:end]``."""
+        last = next(
+            (place for place in self.places[end:] if place > self.places[end - 1]), len(self.original)
+        )
+        return self.original[self.places[start] : last].strip()
 
     def respelt(self, pattern: str, new: str | Callable[[re.Match[str]], str]) -> "Source":
         """As ``re.sub``. Errors still point into the original."""

@@ -39,10 +39,14 @@ STYLED = {
 }
 STYLED |= {("mathbb", "V"): "Var", ("mathbf", "1"): "indicator"}
 STYLED |= dict.fromkeys((("mathbb", "1"), ("mathbb", "I"), ("mathbbm", "1"), ("mathds", "1")), "indicator")
-_FONT = r"math(?:rm|it|bf|sf|tt|cal|scr|bbm?|ds|frak|op|normal)|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
+_FONT = (
+    r"math(?:rm|it|bf|sf|tt|cal|scr|bbm?|ds|frak|op|normal)"
+    r"|text(?:rm|it|bf|sf|normal|up)?|operatorname\*?|mbox"
+)
 LETTERS = r"[^\W\d_]"
 NEXT = re.compile(
-    r"(?P<space>\s+|\$|\\[,;:! ()\[\]]|\\[hv]space\*?\{[^{}]*\}|\\(?:label|tag\*?|(?:text)?color|phantom)\{[^{}]*\}"
+    r"(?P<space>\s+|\$|\\[,;:! ()\[\]]|\\[hv]space\*?\{[^{}]*\}"
+    r"|\\(?:label|tag\*?|(?:text)?color|phantom)\{[^{}]*\}"
     r"|\\(?:q?quad|(?:no)?limits|(?:display|text|script)style|nonumber|notag|rm|it|bf|cal|boxed|underbrace"
     r"|underline|[bx]?cancel|boldsymbol|bm|thinspace|enspace|middle|[bB]igg?[lrm]?)(?![A-Za-z]))"
     r"|(?P<equals>\\(?:overset|stackrel)\s*\{(?:[^{}]|\{[^{}]*\})*\}\s*(?:\{\s*=\s*\}|=))"

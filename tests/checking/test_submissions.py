@@ -70,6 +70,8 @@ def test_what_is_no_derivation_is_refused(poisson, lines):
         "lnL = mu^mu^mu^mu^mu^mu^N",
         "lnL = besseli(exp(N^2), exp(N^2))",
         "E(mean(r)^999) = mu",
+        r"\sum_{i<j} (r_i + r_j + \mu + N)^{900} = 1",
+        r"\int_0^\infty \int_0^t \sin(u t) du dt = 1",
     ],
     ids=lambda line: line[:30],
 )
@@ -83,8 +85,8 @@ def test_an_enormous_line_is_not_passed_and_does_not_stop_the_next(poisson, line
 
 
 def test_a_line_past_its_budget_is_undecided(poisson, monkeypatch):
-    monkeypatch.setattr("symfit_ml.checking.derivation.CALLS_PER_LINE", 300_000)
-    report = check(poisson, ["E((mean(r) + mean(r^2) + mu + N)^200) = mu", "2 + 2 = 4"])
+    monkeypatch.setattr("symfit_ml.checking.derivation.CALLS_PER_LINE", 100_000)
+    report = check(poisson, ["E((mean(r) + mean(r^2) + mu)^40) = mu", "2 + 2 = 4"])
     assert [line.verdict for line in report.lines] == ["undecided", "correct"]
 
 

@@ -1,0 +1,110 @@
+"""A document's own macros, and those of the physics package, written out as text. No TeX is run."""
+
+import re
+from typing import NamedTuple
+
+_ROUNDS = 6
+_GROWTH, _ROOM = 3, 10_000
+
+
+def _balanced(depth: int) -> str:
+    return rf"(?:[^{{}}]|\{{{_balanced(depth - 1)}\}})*+" if depth else r"[^{}]*+"
+
+
+BALANCED = _balanced(5)
+"""Text whose braces pair up."""
+_GROUP = rf"\s*(\{{{BALANCED}\}})"
+_ARGUMENT = rf"\s*(\{{{BALANCED}\}}|\\[A-Za-z]+|[^\s{{}}])"
+_OPTION = r"(?:\[([^\[\]]{0,80})\])?"
+_DEFINITION = (
+    r"\\(?P<kind>(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?\s*\{?\\(?P<name>[A-Za-z]+)\}?\s*"
+    r"(?:\[(?P<count>\d)\](?:\[(?P<default>[^\[\]]{0,80})\])?|(?P<marks>(?:#\d){0,9}))\s*"
+    rf"\{{(?P<body>{BALANCED})\}}"
+)
+
+
+class Macro(NamedTuple):
+    """`arguments` is a pattern with a group for each #1, #2 of the `body`."""
+
+    arguments: str
+    body: str
+    default: str = ""
+
+
+def _derivatives(d: str) -> list[Macro]:
+    return [
+        Macro(_GROUP * 3, rf"\frac{{{d}^2 #1}}{{{d} #2 {d} #3}}"),
+        Macro(_OPTION + _GROUP * 2, rf"\frac{{{d}^{{#1}} #2}}{{{d} #3^{{#1}}}}"),
+        Macro(_OPTION + _GROUP, rf"\frac{{{d}^{{#1}}}}{{{d} #2^{{#1}}}}"),
+    ]
+
+
+_USUAL = {
+    "dv": _derivatives("d")[1:],
+    "pdv": _derivatives(r"\partial"),
+    "dd": [Macro("", r"\,d ")],
+    "abs": [Macro(_GROUP, r"\left|#1\right|")],
+    "qty": [Macro("", "")],
+    "xspace": [Macro("", "")],
+}
+_USUAL |= {name: [Macro(_GROUP, r"\left\langle #1\right\rangle")] for name in ("expval", "ev")}
+_USUAL |= {name: [Macro(_GROUP, "#1")] for name in ("ensuremath", "mathop")}
+_USUAL |= {name: [Macro(rf"{_GROUP}\s*[_^]{_ARGUMENT}", "{#1}")] for name in ("underbrace", "overbrace")}
+_ARRAY = r"\s*\\begin\{(?:array\}\{[lcr]+|aligned)\}((?s:.){0,2000}?)\\end\{(?:array|aligned)\}\s*\\right\s*"
+_USUAL["left"] = [
+    Macro(rf"\s*[(\[]{_ARRAY}[)\]]", r"\begin{pmatrix}#1\end{pmatrix}"),
+    Macro(rf"\s*\\\{{{_ARRAY}\.", r"\begin{cases}#1\end{cases}"),
+]
+
+
+def expanded(document: str) -> str:
+    r"""The text without its definitions, and with their uses written out. Every line keeps its number.
+
+    A macro that calls itself is left standing after a few rounds, and so is unreadable.
+
+    Examples
+    --------
+    >>> expanded(r"\newcommand{\inv}[1]{\frac{1}{#1}}\inv{N}")
+    '\\frac{1}{N}'
+    """
+    macros = dict(_USUAL)
+
+    def define(found: re.Match[str]) -> str:
+        count, optional = int(found["count"] or len(found["marks"]) // 2), found["default"] is not None
+        body = rf"\operatorname{{{found['body']}}}" if found["kind"][0] == "D" else found["body"]
+        arguments = _OPTION * optional + _ARGUMENT * (count - optional)
+        macros[found["name"]] = [Macro(arguments, body, found["default"] or "")]
+        return "\n" * found[0].count("\n")
+
+    if re.search(r"command|Declare|\\def", document):
+        document = re.sub(_DEFINITION, define, document)
+    limit = _GROWTH * len(document) + _ROOM
+    for _ in range(_ROUNDS):
+        document, before = _round(document, macros, limit - len(document)), document
+        if document == before:
+            break
+    return document
+
+
+def _round(document: str, macros: dict[str, list[Macro]], room: int) -> str:
+    pieces, at = list[str](), 0
+    for command in re.finditer(r"\\([A-Za-z]+|.)", document):
+        for macro in macros.get(command[1], ()) if command.start() >= at else ():
+            if found := re.compile(macro.arguments).match(document, command.end()):
+                room -= len(macro.body) + macro.body.count("#") * len(found[0])
+                if room < 0:
+                    return "".join([*pieces, document[at:]])
+                pieces += [document[at : command.start()], _filled(macro, found), "\n" * found[0].count("\n")]
+                at = found.end()
+                break
+    return "".join([*pieces, document[at:]])
+
+
+def _filled(macro: Macro, found: re.Match[str]) -> str:
+    def argument(mark: re.Match[str]) -> str:
+        text = dict(enumerate(found.groups(macro.default), 1)).get(int(mark[2]), mark[0])
+        text = text[1:-1] if text.startswith("{") and text.endswith("}") else text
+        return (f"{mark[1]} " if mark[1] else "") + text  # \partial#1 must not become one word
+
+    body = re.sub(r"(\\[A-Za-z]+)?#(\d)", argument, macro.body)
+    return body.replace("^{}", "").replace("\n", " ")
