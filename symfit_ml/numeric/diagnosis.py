@@ -66,7 +66,7 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
             peak, conditioned = peak_of(objective, top)
             vague = (peak.covariance.diagonal() > peak.point**2).any()
             noise = objective.coarse(BLOCK).derivatives(top.point).noise if vague else 0.0
-            if conditioned and not _loose(peak, noise).any():
+            if conditioned and not (_loose(peak, noise) | _blunt(objective, peak)).any():
                 return peak
         survey = _Survey(objective, top)
         outcome = survey.verdict()
@@ -90,6 +90,17 @@ def _loose(peak: Peak, noise: float, spread: Array | float = 0.0) -> Mask:
     return np.asarray(~(bend > min(max(LOOSE**-2, 1e3 * noise), 1)))
 
 
+def _blunt(objective: Objective, peak: Peak) -> Mask:
+    """The parameters in which ln L falls far faster than its parabola, as -m^4 does. Few rows make those."""
+    if objective.cost > BLOCK:
+        return np.zeros(len(peak.point), bool)
+    steps = np.nan_to_num(0.1 * peak.covariance / np.sqrt(peak.covariance.diagonal())[:, None])
+    drops = peak.value - objective.value(
+        np.clip(peak.point + np.vstack([steps, -steps]), *objective.box.inner)
+    )
+    return np.asarray(drops.reshape(2, -1).min(axis=0) > 0.5)
+
+
 def _spike(objective: Objective, top: Ascent) -> Failure | None:
     """ln L is infinite, or still rises with the logarithm of a distance that floats can no longer shrink."""
     box = objective.box
@@ -107,7 +118,9 @@ def _spike(objective: Objective, top: Ascent) -> Failure | None:
     nearness[list(box.support)] += 1e-7  # A scale that collapses says more than the edge that it sits on.
     if not (rising.any() or unresolved or top.value == np.inf) or nearness.min() > 1e-6:
         return None
-    return Failure("spike", np.inf, spike_reason(box, top.point, int(np.argmin(nearness))))
+    if not np.isfinite(room[j := int(np.argmin(nearness))]):
+        return Failure("runaway", top.value, runaway_reason(box, {j: np.sign(top.point[j])}))
+    return Failure("spike", np.inf, spike_reason(box, top.point, j))
 
 
 class _Survey:
@@ -133,7 +146,8 @@ class _Survey:
         peak, conditioned = peak_of(self.objective, top, self.sharp)
         if peak.value > top.value:
             self.top = top = top._replace(point=np.clip(peak.point, *self.box.inner), value=peak.value)
-        doubtful = _loose(peak, self.noise, self.spread) | (not (conditioned and top.converged))
+        doubtful = _loose(peak, self.noise, self.spread) | _blunt(self.objective, peak)
+        doubtful |= not (conditioned and top.converged)
         doubtful &= ~(
             top.on_edge & (np.abs(top.gradient) * self.spread > 1e-3) & (top.converged or bool(self.sharp))
         )
@@ -155,7 +169,7 @@ class _Survey:
                 if rise >= -self.tolerance:
                     level.setdefault(j, {})[side] = point
                 parabola = (point[j] - top.point[j]) ** 2 / (2 * peak.covariance[j, j])
-                steep[j] &= not (parabola > 1e-4 or -rise < 1e3 * parabola)
+                steep[j] &= not (parabola > 1e-4 or -rise < 100 * parabola)
         if level:
             return self._level_to_an_end(level) or self._flat(level, peak)
         if outwards := self._level_outwards(doubtful & ~top.on_edge):

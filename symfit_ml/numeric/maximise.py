@@ -179,7 +179,9 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list
             f"ln L has no finite value on this sample for any {listed(box.names)} that was tried. Check that "
             "every row is possible under the model, or give start=."
         )
-    top = max(_heights([*peaks, *failures]), default=np.inf)
+    if not peaks:
+        raise NoUniqueMaximumError(max(failures, key=lambda failure: failure.value).reason)
+    top = max(_heights([*peaks, *failures]))
     tie = 1e-8 + 1e-13 * abs(top)
     for failure in failures:
         if failure.value >= top - tie:
@@ -211,6 +213,9 @@ def _chosen(objective: Objective, outcomes: list[Peak | Failure], mirrored: list
 
 
 def _same_maximum(objective: Objective, peak: Peak, other: Peak) -> bool:
+    rounding = np.minimum(0.2 * np.sqrt(other.covariance.diagonal()), 1e-6 * np.abs(peak.point))
+    if abs(peak.value - other.value) < 0.01 and (np.abs(peak.point - other.point) < rounding).all():
+        return True
     if abs(peak.value - other.value) > 1e-4 + 1e-13 * abs(peak.value):
         return False
     on_one_hill = _same_hill(objective, peak.point, other.point[None], min(peak.value, other.value))[0]

@@ -101,6 +101,18 @@ class Logistic(sp.Function):
         return self * Logistic(-self.args[0])
 
 
+class LogWeibull(sp.Function):
+    """ln(1 - exp(-exp(w))), the logarithm of a Weibull or Gumbel distribution function."""
+
+    @staticmethod
+    def numeric(w: Any) -> Any:
+        return np.log(-np.expm1(-np.exp(np.clip(w, -40.0, 40.0)))) + np.minimum(w + 40.0, 0.0)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        w = self.args[0]
+        return sp.exp(w - self - sp.exp(sp.Min(w, 40, evaluate=False)))
+
+
 class LogErfc(sp.Function):
     """ln erfc(z)."""
 

@@ -60,6 +60,9 @@ def _inside(expr: sp.Basic) -> sp.Basic:
 
 def _joined(scaled: Scaled) -> sp.Expr:
     factor, exponent = scaled
+    if exponent != 0 and any(part.is_integer and not part.is_nonzero for part in sp.Mul.make_args(factor)):
+        # An indicator switches its term off, however large that is.
+        exponent = sp.Min(exponent, 305, evaluate=False)
     return factor if exponent == 0 else factor * Exp(exponent)
 
 
@@ -106,7 +109,9 @@ def _scaled(expr: sp.Expr, exposed: bool) -> Scaled:
     if expr.is_number:
         return expr, ZERO
     if expr.is_Add:
-        return _cancelling_pair(expr, exposed) or (_sum(args) if exposed else (_inside(expr), ZERO))
+        if pair := _cancelling_pair(expr, exposed):
+            return pair
+        return (_over_one_denominator(expr) or _sum(args)) if exposed else (_inside(expr), ZERO)
     if expr.is_Pow:
         return _power(args[0], args[1], exposed)
     match expr:
@@ -170,6 +175,23 @@ def _sum(terms: tuple[sp.Expr, ...]) -> Scaled:
     return sp.Add(*(factor * rise(exponent - shift) for factor, exponent in parts)), shift
 
 
+def _over_one_denominator(expr: sp.Expr) -> Scaled | None:
+    """1 - 1/(1 + exp(-z)) and 1 + tanh(z), which cancel unless they are written as one fraction."""
+    tanhs = {f: 1 - 2 / (1 + sp.exp(2 * f.args[0])) for f in expr.atoms(sp.tanh)}
+    expr = expr.xreplace(tanhs)
+    below = {p.base for p in expr.atoms(sp.Pow) if p.exp == -1 and p.base.is_Add and p.base.has(sp.exp)}
+    if len(below) != 1:
+        return None
+    (denominator,), whole = below, sp.Dummy()
+    waves = {wave: sp.Dummy() for wave in expr.atoms(sp.exp)}
+    cleared = sp.expand_mul(whole * expr.xreplace({denominator: whole} | waves))
+    above = sp.collect(sp.expand_mul(cleared.xreplace({whole: denominator.xreplace(waves)})), waves.values())
+    if cleared.has(1 / whole) or len(sp.Add.make_args(above)) > len(expr.args) + len(tanhs):
+        return None
+    top, bottom = _scaled(above.xreplace({d: w for w, d in waves.items()}), True), _scaled(denominator, True)
+    return top[0] / bottom[0], top[1] - bottom[1]
+
+
 def _cancelling_pair(expr: sp.Expr, exposed: bool) -> Scaled | None:
     """c (1 +- erf z), c (erf a +- erf b) and c (exp z - 1). SymPy writes erfc(-z) as 2 - erfc(z)."""
     tails = {f: 1 - sp.erf(*f.args) for f in expr.as_coefficients_dict() if isinstance(f, sp.erfc)}
@@ -187,6 +209,10 @@ def _cancelling_pair(expr: sp.Expr, exposed: bool) -> Scaled | None:
         if isinstance(f, sp.erf) and exposed:
             w = stable(f.args[0])
             return a * sp.sign(w - z, evaluate=False), special.LogErfGap(w, z)
-    if f == 1 and a == -b and isinstance(g, sp.exp) and not exposed:
-        return b * special.Expm1(stable(g.args[0])), ZERO
+    if f == 1 and a == -b and isinstance(g, sp.exp):
+        if not exposed:
+            return b * special.Expm1(stable(g.args[0])), ZERO
+        factor, exponent = _scaled(-g.args[0], False)
+        if factor.is_positive and exponent != 0:
+            return a, special.LogWeibull(_logarithm(factor) + exponent)
     return None

@@ -121,3 +121,35 @@ def test_tails_wider_than_rayleigh_put_the_rice_amplitude_on_zero():
         x = np.random.default_rng(seed).weibull(1.8, 200)
         if np.mean(x**4) > 2 * np.mean(x**2) ** 2:
             assert model.fit(x).values == pytest.approx({"v": 0, "s": np.sqrt(np.mean(x**2) / 2)}, rel=1e-6)
+
+
+LOGISTIC = "1/(1 + exp(-a - b*x))", "exp(a + b*x)/(1 + exp(a + b*x))", "(1 + tanh((a + b*x)/2))/2"
+CURVES = [(chance, stats.logistic) for chance in LOGISTIC] + [
+    ("1 - exp(-exp(a + b*x))", stats.gumbel_l),
+    ("erfc(-(a + b*x)/sqrt(2))/2", stats.norm),
+]
+
+
+@pytest.mark.parametrize(("chance", "law"), CURVES)
+def test_rows_that_are_certain_do_not_move_a_binary_fit(chance, law):
+    logp = f"y*log({chance}) + (1 - y)*log(1 - ({chance}))"
+    model = sf.Model(logp, "integer 0 <= y <= 1", ["a", "b"], covariates="x")
+    x, y = np.arange(1.0, 7), np.array([0, 0, 1, 0, 1, 1])
+
+    def cost(point):
+        return -np.where(y, law.logcdf(z := point[0] + point[1] * x), law.logsf(z)).sum()
+
+    fit = model.fit({"x": [*x, 2000, -7000], "y": [*y, 1, 0]})
+    assert fit.point == pytest.approx(optimize.minimize(cost, [0, 0], tol=1e-8).x, rel=1e-5)
+
+
+@pytest.mark.parametrize("centre", [0, 1, 1e4])
+def test_a_quartic_top_has_no_error_from_its_curvature(centre):
+    fit = sf.Model("-log(1 + (x - m)^2)", "x").fit([centre - 1, centre + 1])
+    assert np.isnan(fit.errors["m"])
+    assert fit.interval("m").high - centre == pytest.approx((4 * np.expm1(0.5)) ** 0.25, rel=1e-5)
+
+
+def test_a_slope_without_a_range_runs_to_infinity_on_one_sided_data():
+    with pytest.raises(sf.NoUniqueMaximumError, match="a runs to infinity"):
+        sf.Model.from_pdf("(1 + a*x)/2", "-1 <= x <= 1", "a").fit([0.5, 0.9, 0.2])
