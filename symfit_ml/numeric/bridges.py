@@ -124,7 +124,7 @@ class Bridged(Objective):
             return 0.0
         rungs = np.tile(anchor, (len(distances), 1))
         rungs[:, j] = root + side * distances
-        values, _, hessians, noise = self.direct_derivatives(rungs)
+        values, gradients, hessians, noise = self.direct_derivatives(rungs)
         change = np.abs(np.diff(hessians[:, j, j]))
         growth = change[1:] / change[:-1]
         # From rung to rung, a smooth curvature changes ever more, and a rounded one ever less.
@@ -132,10 +132,14 @@ class Bridged(Objective):
         if not (runs := (smooth[:-1] & smooth[1:])[1:]).any():
             return 0.0 if np.isfinite(values).any() else np.nan
         k = 2 + int(np.argmax(runs))
-        # ln L itself keeps its digits nearer in, and shows whether the cubic missed a true pole.
         bridge = bridge._replace(width=float(distances[k]))
-        (cubic,) = _continued(lambda at: [self.direct_value(at)], [bridge], rungs[k - 2])
-        return bridge.width if abs(cubic - values[k - 2]) < 1e-3 + 3 * noise[k - 2] else 0.0
+        (cubic,) = _continued(lambda at: [self.direct_value(at)], [bridge], rungs[:k])
+        missed = ~(np.abs(cubic - values[:k]) < 1e-3 + 3 * noise[:k])
+        # Unlike rounding, a true pole has values that agree with its slopes.
+        secants, slopes = np.diff(values[: k + 1]) / np.diff(rungs[: k + 1, j]), gradients[: k + 1, j]
+        real = missed & ((secants - slopes[:-1]) * (secants - slopes[1:]) < 0)
+        is_pole = missed[k - 2] or (np.convolve(real, np.ones(4)) == 4).any()
+        return 0.0 if is_pole else bridge.width
 
 
 @np.errstate(all="ignore")

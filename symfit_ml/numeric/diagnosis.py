@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from symfit_ml.errors import DataError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.curvature import covariance_at, is_unresolved
 from symfit_ml.numeric.flats import flat_note, flat_stretch
 from symfit_ml.numeric.local import Ascent, ascend, polish, typical
 from symfit_ml.numeric.newton import Mask
-from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.objective import NEAREST, Objective
 from symfit_ml.numeric.peak import Edge, Peak, Route
 from symfit_ml.numeric.reasons import (
     degenerate_reason,
@@ -120,6 +121,8 @@ def _spike(objective: Objective, top: Ascent) -> Failure | None:
         return None
     if not np.isfinite(room[j := int(np.argmin(nearness))]):
         return Failure("runaway", top.value, runaway_reason(box, {j: np.sign(top.point[j])}))
+    if spread[j] < 1e10 * NEAREST:
+        raise DataError(f"The data put {box.names[j]} below 1e-60, which is too small. Use smaller units.")
     return Failure("spike", np.inf, spike_reason(box, top.point, j))
 
 

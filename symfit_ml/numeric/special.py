@@ -1,15 +1,12 @@
 """Special functions in forms that stay finite, each with its derivative and its NumPy counterpart."""
 
 import math
-import sys
 from collections.abc import Callable
-from functools import cache, lru_cache, reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 import sympy as sp
-
-from symfit_ml.errors import ModelError
 
 LOG_OF_ZERO = -1e150
 """Stands for ln 0, so that 0 ln 0 = 0 and exp(ln 0) = 0. Its square is still a float."""
@@ -28,7 +25,10 @@ def scipy_special() -> Any:
 def floored_log(x: Any) -> Any:
     if isinstance(x, float):
         return math.log(x) if x > 0 else LOG_OF_ZERO if x == 0 else math.nan
-    logs = np.log(x)
+    return _floored(np.log(x))
+
+
+def _floored(logs: Any) -> Any:
     return logs if logs.min(initial=0) > -np.inf else np.maximum(logs, LOG_OF_ZERO)
 
 
@@ -73,7 +73,9 @@ class Expm1(sp.Function):
 class Log1p(sp.Function):
     """ln(1 + z)."""
 
-    numeric = staticmethod(np.log1p)
+    @staticmethod
+    def numeric(z: Any) -> Any:
+        return _floored(np.log1p(z))
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return 1 / (1 + self.args[0])
@@ -168,6 +170,37 @@ class LogErfGap(sp.Function):
         return sp.sign(this - other) * 2 / sp.sqrt(sp.pi) * sp.exp(-(this**2) - self)
 
 
+class LogLowerGamma(sp.Function):
+    """ln of the integral of t^(a - 1) exp(-t) from 0 to z. Kummer's series takes over in the tail."""
+
+    @staticmethod
+    def numeric(a: Any, z: Any) -> Any:
+        special = scipy_special()
+        share = special.gammainc(a, z)
+        tail = np.log(special.hyp1f1(1, a + 1, np.where(share < 1e-200, z, 0)) / a) + a * floored_log(z) - z
+        return np.where(share < 1e-200, tail, special.gammaln(a) + np.log(share))
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        a, z = self.args
+        return sp.exp((a - 1) * sp.log(z) - z - self) if argindex == 2 else super().fdiff(argindex)
+
+
+class LogUpperGamma(sp.Function):
+    """The same from z to infinity. Tricomi's function takes over in the tail, and where a <= 0."""
+
+    @staticmethod
+    def numeric(a: Any, z: Any) -> Any:
+        special = scipy_special()
+        usual = (a > 0) & ((share := special.gammaincc(a, z)) > 1e-200)
+        order = np.where(usual, 0, 1 - a)
+        tail = np.log(special.hyperu(order, order, z)) - z
+        return np.where(usual, special.gammaln(a) + np.log(share), tail)
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        a, z = self.args
+        return -sp.exp((a - 1) * sp.log(z) - z - self) if argindex == 2 else super().fdiff(argindex)
+
+
 def _scaled_bessel(plain: Callable[[Any], Any], growth: int, order: Any, z: Any, n: int) -> Any:
     """The nth derivative of a Bessel function whose factor exp(growth |z|) has been taken out."""
     neighbours = [plain(order + k) for k in range(-n, n + 1)]
@@ -213,85 +246,3 @@ class ScaledBesselK(_ScaledBessel):
     @staticmethod
     def numeric(order: Any, z: Any, n: float) -> Any:
         return _scaled_bessel(lambda order: scipy_special().kve(order, z), -1, order, z, int(n))
-
-
-def _log_gamma(z: Any) -> Any:
-    """Importing SciPy takes longer than a whole closed-form fit, so a few values go through `math`."""
-    if "scipy.special" in sys.modules or np.size(z) > 20_000:
-        return scipy_special().gammaln(z)
-    regular = ((z > 0) | (z != np.floor(z))) & (z < 1e300)
-    return np.where(regular, np.vectorize(math.lgamma, [float])(np.where(regular, z, 1.0)), np.inf)[()]
-
-
-def _polygamma(order: float, z: Any) -> Any:
-    special = scipy_special()
-    if order == 0:
-        return special.digamma(z)
-    return (-1) ** (order + 1) * math.gamma(order + 1) * special.zeta(order + 1, z)
-
-
-_DIRECT: dict[type, Callable[..., Any]] = {
-    sp.exp: np.exp,
-    sp.log: floored_log,
-    sp.Abs: np.abs,
-    sp.sign: np.sign,
-    sp.sin: np.sin,
-    sp.cos: np.cos,
-    sp.atan: np.arctan,
-    sp.Pow: np.power,
-    sp.And: lambda *tests: reduce(np.logical_and, tests),
-    sp.Or: lambda *tests: reduce(np.logical_or, tests),
-    sp.Not: np.logical_not,
-    sp.Eq: np.equal,
-    sp.Ne: np.not_equal,
-    sp.Lt: np.less,
-    sp.Le: np.less_equal,
-    sp.Gt: np.greater,
-    sp.Ge: np.greater_equal,
-    sp.KroneckerDelta: lambda a, b: np.equal(a, b) * 1.0,
-    sp.DiracDelta: lambda z, *order: 0.0 * z,
-    sp.loggamma: _log_gamma,
-    sp.polygamma: _polygamma,
-    sp.zeta: lambda *args: scipy_special().zeta(*args),
-}
-
-
-def _real(value: Any) -> Any:
-    return np.where(value.imag == 0, value.real, np.nan) if np.iscomplexobj(value) else value
-
-
-@lru_cache(maxsize=256)
-def counterpart(function: type, arity: int) -> Callable[..., Any]:
-    """The NumPy function for a SymPy one: ours, else SciPy's, else mpmath's, point by point."""
-    own: Callable[..., Any] | None = getattr(function, "numeric", None) or _DIRECT.get(function)
-    if own is not None:
-        return own
-    arguments = sp.symbols(f"a:{arity}", real=True)
-    for module in ("numpy", "scipy", "mpmath"):
-        try:
-            plain = sp.lambdify(arguments, function(*arguments), module)
-            call = np.vectorize(plain, otypes=[complex]) if module == "mpmath" else plain
-            with np.errstate(all="ignore"):
-                call(*[np.array([0.3, 0.4])] * arity)
-        except (NameError, TypeError, NotImplementedError):
-            continue
-        return lambda *args, call=call: _real(call(*args))
-    raise ModelError(f"The function {function.__name__} cannot be evaluated numerically.")
-
-
-@lru_cache(maxsize=256)
-def differenced(function: type, position: int) -> type:
-    """The derivative in one argument by central differences, where SymPy knows no formula (zeta)."""
-
-    def numeric(*args: Any) -> Any:
-        original, at = counterpart(function, len(args)), args[position]
-        # Poles at 0 and 1 are the usual ones; the step keeps well clear of both.
-        step = 4e-3 * np.clip(np.minimum(np.abs(at), np.abs(at - 1)), 0.01, None)
-
-        def gap(k: int) -> Any:
-            up, down = ((*args[:position], at + s * k * step, *args[position + 1 :]) for s in (1, -1))
-            return original(*up) - original(*down)
-
-        return (45 * gap(1) - 9 * gap(2) + gap(3)) / (60 * step)
-
-    return type(f"{function.__name__}_d{position}", (sp.Function,), {"numeric": staticmethod(numeric)})

@@ -6,6 +6,7 @@ and normal tails go into the exponent, where products are sums and a logarithm i
 
 from functools import lru_cache
 
+import numpy as np
 import sympy as sp
 
 from symfit_ml.numeric import special
@@ -21,7 +22,7 @@ _GROWING = (sp.exp, sp.gamma, sp.factorial, sp.binomial, sp.beta, sp.rf, sp.ff, 
 class Exp(sp.Function):
     """exp(z), which SymPy must not merge with the logarithms in z."""
 
-    numeric = staticmethod(special.counterpart(sp.exp, 1))
+    numeric = staticmethod(np.exp)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return self
@@ -86,8 +87,7 @@ def _logarithm(expr: sp.Expr) -> sp.Expr:
 
 def _plain_log(expr: sp.Expr) -> sp.Expr:
     number, rest = expr.as_coeff_Add()
-    # ln(1 - p) stays a logarithm, which is floored at p = 1.
-    if number == 1 and rest != 0 and not (rest.could_extract_minus_sign() and (-rest).is_Symbol):
+    if number == 1 and rest != 0:
         return special.Log1p(rest)
     return Log(expr)
 
@@ -134,6 +134,10 @@ def _scaled(expr: sp.Expr, exposed: bool) -> Scaled:
             return special.ScaledBesselI(*map(stable, args), 0), sp.Abs(stable(args[1]))
         case sp.besselk():
             return special.ScaledBesselK(*map(stable, args), 0), -stable(args[1])
+        case sp.lowergamma():
+            return ONE, special.LogLowerGamma(*map(stable, args))
+        case sp.uppergamma():
+            return ONE, special.LogUpperGamma(*map(stable, args))
         case sp.erfc():
             return ONE, special.LogErfc(stable(args[0]))
         case sp.cosh() | sp.sinh() if exposed:
@@ -193,7 +197,8 @@ def _over_one_denominator(expr: sp.Expr) -> Scaled | None:
 
 
 def _cancelling_pair(expr: sp.Expr, exposed: bool) -> Scaled | None:
-    """c (1 +- erf z), c (erf a +- erf b) and c (exp z - 1). SymPy writes erfc(-z) as 2 - erfc(z)."""
+    """c (1 +- erf z), c (erf a +- erf b), c (1 - tanh^2 z) and c (exp z - 1)."""
+    # SymPy writes erfc(-z) as 2 - erfc(z).
     tails = {f: 1 - sp.erf(*f.args) for f in expr.as_coefficients_dict() if isinstance(f, sp.erfc)}
     expr = expr.xreplace(tails)
     if not expr.is_Add or len(expr.args) != 2:
@@ -209,6 +214,10 @@ def _cancelling_pair(expr: sp.Expr, exposed: bool) -> Scaled | None:
         if isinstance(f, sp.erf) and exposed:
             w = stable(f.args[0])
             return a * sp.sign(w - z, evaluate=False), special.LogErfGap(w, z)
+    if f == 1 and a == -b and g.is_Pow and g.exp == 2 and isinstance(g.base, sp.tanh):
+        return _scaled(a / sp.cosh(g.base.args[0]) ** 2, True)
+    if f == 1 and a == -b and g.is_Pow and not (exposed or g.exp.is_Number or g.exp.is_integer):
+        return b * special.Expm1(_scaled(g, False)[1]), ZERO
     if f == 1 and a == -b and isinstance(g, sp.exp):
         if not exposed:
             return b * special.Expm1(stable(g.args[0])), ZERO

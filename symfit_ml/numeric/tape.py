@@ -14,7 +14,8 @@ from sympy.core.function import ArgumentIndexError
 from sympy.logic.boolalg import Boolean
 
 from symfit_ml.errors import ModelError
-from symfit_ml.numeric.special import Flat, counterpart, differenced
+from symfit_ml.numeric.counterparts import counterpart, differenced
+from symfit_ml.numeric.special import Flat
 from symfit_ml.numeric.stable import Exp, Log
 
 ROWS = 1

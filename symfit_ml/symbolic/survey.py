@@ -79,6 +79,7 @@ class Survey:
         finding: Finding = "constant" if len(compared) > 1 else "unchecked"
         return Verdict(finding, tuple(compared), bool(self._apart(finite, excess, 1e-7)))
 
+    @np.errstate(all="ignore")
     def _apart(self, trials: Rows, excess: Array, tolerance: float) -> tuple[int, ...]:
         """The first two trials whose integrals differ, if any do."""
         floor, ceiling = excess[trials] - self.error[trials], excess[trials] + self.error[trials]

@@ -153,3 +153,24 @@ def test_a_quartic_top_has_no_error_from_its_curvature(centre):
 def test_a_slope_without_a_range_runs_to_infinity_on_one_sided_data():
     with pytest.raises(sf.NoUniqueMaximumError, match="a runs to infinity"):
         sf.Model.from_pdf("(1 + a*x)/2", "-1 <= x <= 1", "a").fit([0.5, 0.9, 0.2])
+
+
+def test_a_tiny_chance_in_very_many_trials_is_a_poisson_rate():
+    model = sf.Model(
+        "y*log(1 - (1 - p)^n) + (1 - y)*n*log(1 - p)", "integer 0 <= y <= 1", "0 < p < 1", "n > 0"
+    )
+    fit = model.fit({"y": [1, 1, 0, 0, 0], "n": 1e13})
+    assert fit.values["p"] == pytest.approx(-np.log(3 / 5) / 1e13, rel=1e-7, abs=0)
+
+
+def test_a_cut_gamma_has_the_error_that_differences_of_scipy_give():
+    x = np.random.default_rng(0).gamma(90, 1, 60).clip(0, 99)
+    fit = sf.Model.from_pdf("x^(k-1)*exp(-x)/lowergamma(k, 100)", "0 < x < 100", "k > 0").fit(x)
+    shapes = fit.values["k"] + np.array([-0.01, 0, 0.01])
+    heights = (stats.gamma.logpdf(x[:, None], shapes) - stats.gamma.logcdf(100, shapes)).sum(axis=0)
+    assert fit.errors["k"] == pytest.approx(0.01 / np.sqrt(-np.diff(heights, 2)[0]), rel=1e-4)
+
+
+def test_a_scale_beyond_the_range_of_floats_is_named():
+    with pytest.raises(sf.DataError, match="smaller units"):
+        sf.Model("-(x - m)^2/(2*s^2) - log(s)", "x").fit([1e-90, 3e-90])
