@@ -20,6 +20,7 @@ from symfit_ml.numeric.reasons import (
     rounding_reason,
     runaway_reason,
     spike_reason,
+    underflow_reason,
 )
 from symfit_ml.numeric.unbounded import roam
 
@@ -138,12 +139,15 @@ class _Survey:
         self.tolerance = 1e-10 + 1e-14 * abs(top.value) + 20 * float(np.nan_to_num(noise, posinf=0))
         self.unit = np.eye(len(top.point), dtype=bool)
         self.sharp: dict[int, Edge] = {}
+        self.underflow = False
 
     def verdict(self) -> Peak | Failure | Ascent:
         """An `Ascent` is a higher point, from which to look again."""
         self._settle_on_ends()
         notes = self._settle_on_kinks()
         top = self.top
+        if self.underflow:
+            return Failure("ridge", top.value, underflow_reason(self.box, top.point))
         if (higher := self._higher_along_kinks()) is not None:
             return ascend(self.objective, higher)
         peak, conditioned = peak_of(self.objective, top, self.sharp)
@@ -232,6 +236,7 @@ class _Survey:
             if (np.isinf(objective.value(nudged)) & inside).any():
                 self.sharp[j] = "support" if j in objective.kinked else "range"
                 blocked.append(self.box.names[j])
+                self.underflow |= any(map(objective.underflows, nudged[inside]))
             elif j in objective.kinked:
                 self.sharp[j] = "kink"
         for j in list(self.sharp):

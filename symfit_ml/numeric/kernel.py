@@ -133,6 +133,10 @@ class BoundKernel:
         shape = np.broadcast_shapes(points.shape[:-1], self._batch)
         return _certain(np.broadcast_to(value, shape), EPSILON * terms)
 
+    def is_zero(self, point: Array) -> bool:
+        """Whether the sum is that of a logarithm of zero, rather than not real."""
+        return bool(self._run(self.program.value, point)[0] < -INFINITE)
+
     def derivatives(self, points: Array) -> Derivatives:
         size = points.shape[-1]
         if points.shape == (1, size) and not self._batch:

@@ -102,6 +102,10 @@ class Objective(ABC):
         """A cheaper objective on about this many rows, with its maxima near those of this one."""
         return self
 
+    def underflows(self, point: Array) -> bool:
+        """Whether ln L is -inf at a possible point, only because some probability has rounded to zero."""
+        return False
+
     def proper(self) -> Objective:
         """The objective where no component of a mixture has a negative weight, which is where to search."""
         return self

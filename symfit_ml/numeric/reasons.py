@@ -41,6 +41,13 @@ def rounding_reason(box: Box, point: Array, noise: float) -> str:
     )
 
 
+def underflow_reason(box: Box, point: Array) -> str:
+    return (
+        f"ln L still rises at {located(box, point)}, but beyond that the probability of a far row rounds to "
+        "zero. Write the formula without a difference of nearly equal terms, such as 1 - F(x) in a tail."
+    )
+
+
 def degenerate_reason(box: Box, positions: Sequence[int]) -> str:
     names = [box.names[j] for j in positions]
     return _unidentified(names, "ln L has no curvature in some combination of them")

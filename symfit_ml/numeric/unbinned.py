@@ -137,6 +137,9 @@ class Unbinned(Bridged):
             self._coarse[rows] = smaller
         return self._coarse[rows]
 
+    def underflows(self, point: Array) -> bool:
+        return not self.kinked and self._kernel.is_zero(point) and self._within(0.0, point) == 0
+
     def proper(self) -> Objective:
         if not (weights := remainders(self.likelihood)):
             return self

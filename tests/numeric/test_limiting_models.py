@@ -174,3 +174,10 @@ def test_a_cut_gamma_has_the_error_that_differences_of_scipy_give():
 def test_a_scale_beyond_the_range_of_floats_is_named():
     with pytest.raises(sf.DataError, match="smaller units"):
         sf.Model("-(x - m)^2/(2*s^2) - log(s)", "x").fit([1e-90, 3e-90])
+
+
+def test_a_probability_that_rounds_to_zero_is_no_edge():
+    logp = "d*log(s/(s^2 + x^2)) + (1 - d)*log(1/2 - atan(x/s)/pi) + const"
+    model = sf.Model(logp, ["x", "integer 0 <= d <= 1"], "s > 0")
+    with pytest.raises(sf.NoUniqueMaximumError, match="rounds to zero"):
+        model.fit({"x": [*np.linspace(-2, 2, 20), 1e18], "d": [1] * 20 + [0]})
