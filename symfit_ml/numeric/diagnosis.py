@@ -61,7 +61,8 @@ def peak_of(objective: Objective, top: Ascent, sharp: dict[int, Edge] | None = N
 def examine(objective: Objective, start: Array, route: Route | None = None) -> Peak | Failure:
     """Climb from a point, and say what was reached."""
     top = ascend(objective, start, None, route)
-    for _ in range(6):
+    gain = 0.0
+    for tries in range(20):
         if spike := _spike(objective, top):
             return spike
         if top.converged and not top.on_edge.any():
@@ -78,7 +79,9 @@ def examine(objective: Objective, start: Array, route: Route | None = None) -> P
             return Failure("ridge", top.value, rounding_reason(objective.box, top.point, survey.noise))
         if not isinstance(outcome, Ascent):
             return outcome
-        previous, top = top, outcome
+        previous, top, last_gain, gain = top, outcome, gain, outcome.value - top.value
+        if tries >= 5 and not gain > 1.5 * last_gain:  # Gains that grow lead off a plateau, not along it.
+            break
     growth = np.nan_to_num(np.abs(np.log(np.abs(top.point / previous.point))))
     j = int(np.argmax(growth + 1e6 * (np.abs(top.point) > 1.1 * np.abs(previous.point))))
     return Failure(
