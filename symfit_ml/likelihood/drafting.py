@@ -76,7 +76,7 @@ def drafted(given: Sequence[Any], declared: Declared, open_params: bool, curve: 
         raise ModelError(
             '`data` declares nothing. Name the random quantity, such as data="x" or data="t >= 0".'
         )
-    draft = _read(given, declared, curve)
+    draft = _read(given, declared, curve, open_params)
     undeclared = [name for name in draft.ranges.variables if name not in declared.ranges.variables]
     if undeclared and not open_params:
         raise ModelError(
@@ -87,12 +87,14 @@ def drafted(given: Sequence[Any], declared: Declared, open_params: bool, curve: 
     return draft
 
 
-def _read(given: Sequence[Any], declared: Declared, curve: bool) -> Draft:
+def _read(given: Sequence[Any], declared: Declared, curve: bool, open_params: bool) -> Draft:
     ranges, own = declared.ranges, dict(declared.own)
     taken = {name: v.symbol for name, v in ranges.variables.items()}
     if curve:  # It describes one point, so its N or n is a name like any other.
         letters = {c for item in given for c in re.findall(r"(?<![A-Za-z_\\])[Nn](?!\w)", str(item))}
         taken = {letter: sp.Symbol(letter, real=True) for letter in letters} | taken
+    if (curve or open_params) and any(isinstance(item, str) and _names_e(item) for item in given):
+        taken.setdefault("e", sp.Symbol("e", real=True))
     size = sp.Symbol(
         unused_name(("N", "n", "N_obs"), {*taken, *declared.functions}), integer=True, positive=True
     )
@@ -126,6 +128,12 @@ def _read(given: Sequence[Any], declared: Declared, curve: bool) -> Draft:
     ranges = Ranges({n: with_assumptions_of(own.get(n, v.symbol), v) for n, v in variables.items()}, roles)
     ranges = ranges.assumed()
     return Draft(tuple(ranges.working(formula.xreplace(same)) for formula in formulas), ranges, size, own)
+
+
+def _names_e(formula: str) -> bool:
+    """Whether e is a name, as in d*x^3 + e*x^4 or sqrt(e^2 + v): Euler's number has an exponent."""
+    raised = re.search(r"e\}?\s*(?:⁻|(?:\^|\*\*)(?!\s*2(?![\w.])))", formula)
+    return not raised and bool(re.search(r"(?<![\w\\{.])e(?!\w)", formula))
 
 
 def unused_name(choices: Sequence[str], taken: set[str]) -> str:
