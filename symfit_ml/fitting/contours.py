@@ -11,7 +11,7 @@ import numpy as np
 from symfit_ml.errors import ModelError
 from symfit_ml.fitting.display import Cell, Summarised, Summary, maths, plain
 from symfit_ml.fitting.intervals import level_for
-from symfit_ml.fitting.levels import Level
+from symfit_ml.fitting.levels import AtLevel, Level
 from symfit_ml.fitting.profiles import require_points, window
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.contour import Region, Warp, trace
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contour(Summarised):
+class Contour(AtLevel, Summarised):
     """The border of the region in two parameters where the profile of ln L is within a drop of its maximum.
 
     Attributes
@@ -43,14 +43,6 @@ class Contour(Summarised):
     ellipse: Array
     closed: bool = True
     notes: tuple[str, ...] = ()
-
-    @property
-    def drop(self) -> float:
-        return self.level.drop
-
-    @property
-    def probability(self) -> float | None:
-        return self.level.probability
 
     def to_dict(self) -> dict[str, Any]:
         """The contour as plain data for strict JSON."""

@@ -43,7 +43,7 @@ def pulls(fit: Fit) -> Array:
     )
 
 
-def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
+def band(fit: Fit, covariates: Any, nsigma: float | None, cl: float | None) -> Band:
     """The curve's error, propagated from (J^T J)^-1 and widened by Student's t where sigma was estimated.
 
     A parameter on an end of its range has no error, and counts as fixed.
@@ -62,7 +62,7 @@ def band(fit: Fit, covariates: Any = None, nsigma: float = 1.0) -> Band:
             f"The columns {', '.join(needed)} differ in length, so they give no points of the curve."
         )
     value, slopes = on_rows(mean, fit.likelihood, fit.point, {**fit.sample.constants, **columns}, 1)
-    drop, _ = level_of(nsigma, None, 1, scatter_ndof(fit))
+    drop, _ = level_of(nsigma, cl, 1, scatter_ndof(fit))
     # |R^-T slopes| keeps its digits, where slopes . covariance . slopes cancels for a high polynomial.
     free = [j for j in range(len(fit.point)) if j not in fit.peak.edges]
     root = triangle_of(cast(Squares, fit.objective).information_root(fit.point)[:, free])

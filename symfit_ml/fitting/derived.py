@@ -67,7 +67,7 @@ class Derived(Summarised):
         ]
         return self.fit.likelihood.public(sp.Add(*terms))
 
-    def interval(self, nsigma: float | None = None, cl: float | None = None) -> Interval:
+    def interval(self, *, nsigma: float | None = None, cl: float | None = None) -> Interval:
         """The profile-likelihood interval of g: the values that it takes within the drop."""
         fit, used = self.fit, self._used
         if len(used) == 1:

@@ -6,7 +6,7 @@ A fit stores only its maximum. The rest is worked out when it is first asked for
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from symfit_ml.errors import ModelError
 from symfit_ml.fitting.display import Summarised, Summary
 from symfit_ml.fitting.intervals import Interval, interval_of
+from symfit_ml.fitting.limiting import limiting
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.objective import Objective
@@ -23,6 +24,7 @@ from symfit_ml.numeric.peak import Peak, Route
 if TYPE_CHECKING:
     from symfit_ml.fitting.binning import Histogram
     from symfit_ml.fitting.contours import Contour
+    from symfit_ml.fitting.curves import Band
     from symfit_ml.fitting.derived import Derived
     from symfit_ml.fitting.goodness import Goodness
     from symfit_ml.fitting.model import Model
@@ -70,6 +72,17 @@ class Fit(Summarised):
         return tuple(dict.fromkeys((*self.model.parameters, *free, *self.fixed))) if self.fixed else free
 
     @property
+    def limiting(self) -> Fit:
+        """The same fit with a formula that exists at the estimate, if the model's own is 0/0 there."""
+        likelihood = limiting(self.likelihood, self.values)
+        if likelihood == self.likelihood:
+            return self
+        objective: Any = self.objective
+        if self.histogram is not None:
+            objective = replace(objective, likelihood=likelihood)
+        return replace(self, likelihood=likelihood, objective=objective)
+
+    @property
     def point(self) -> Array:
         """The estimates of the free parameters."""
         return self.peak.point
@@ -113,7 +126,7 @@ class Fit(Summarised):
     def _bound(self) -> Array:
         from symfit_ml.fitting.bound import bound_at
 
-        return bound_at(self)
+        return bound_at(self.limiting)
 
     @property
     def loglik(self) -> float:
@@ -137,7 +150,7 @@ class Fit(Summarised):
         """What a careful reader should know."""
         return self.peak.notes
 
-    def interval(self, name: Any = None, nsigma: float | None = None, cl: float | None = None) -> Interval:
+    def interval(self, name: Any = None, *, nsigma: float | None = None, cl: float | None = None) -> Interval:
         """The profile-likelihood interval of a parameter, or of a function of the parameters.
 
         Parameters
@@ -162,7 +175,7 @@ class Fit(Summarised):
         """
         if name is None or (isinstance(name, str) and name in self.names):
             return interval_of(self, self.position(name), nsigma, cl)
-        return self.derived(name).interval(nsigma, cl)
+        return self.derived(name).interval(nsigma=nsigma, cl=cl)
 
     def profile(self, name: Any = None, nsigma: float = 3.0, points: int = 61) -> Profile:
         """The profile of ln L in one parameter, beside its parabola, out to a drop of nsigma^2/2.
@@ -179,7 +192,7 @@ class Fit(Summarised):
         return profile_of(self, self.position(name), nsigma, points)
 
     def contour(
-        self, a: Any, b: Any, nsigma: float | None = None, cl: float | None = None, points: int = 64
+        self, a: Any, b: Any, *, nsigma: float | None = None, cl: float | None = None, points: int = 64
     ) -> Contour:
         """The line in two parameters along which ln L has dropped, with the others profiled.
 
@@ -220,7 +233,7 @@ class Fit(Summarised):
         """chi^2 with its degrees of freedom and p-value, for a histogram or a curve with known errors."""
         from symfit_ml.fitting.goodness import goodness
 
-        return goodness(self)
+        return goodness(self.limiting)
 
     def binned_check(self, bins: Any = None) -> Goodness:
         """Compare a histogram of the sample with what this unbinned fit expects.
@@ -240,7 +253,7 @@ class Fit(Summarised):
         """
         from symfit_ml.fitting.goodness import binned_check
 
-        return binned_check(self, bins)
+        return binned_check(self.limiting, bins)
 
     @property
     def residuals(self) -> Array:
@@ -256,11 +269,11 @@ class Fit(Summarised):
 
         return pulls(self)
 
-    def band(self, covariates: Any = None, nsigma: float = 1.0) -> Any:
+    def band(self, covariates: Any = None, *, nsigma: float | None = None, cl: float | None = None) -> Band:
         """A fitted curve with its error band, at these values of the covariates."""
         from symfit_ml.fitting.curves import band
 
-        return band(self, covariates, nsigma)
+        return band(self, covariates, nsigma, cl)
 
     def to_dict(self) -> dict[str, Any]:
         """The fit as plain data for strict JSON, in which None stands for nan and for an infinity."""

@@ -154,8 +154,8 @@ def goodness(fit: Fit) -> Goodness:
         return Goodness(chi2, round(float(fit.sample.size)) - len(fit.point), "curve")
     if fit.likelihood.curve is not None:
         raise ModelError(
-            "The errors of the points were estimated from their scatter, which fixes chi^2 for any curve. "
-            "To test the fit, give known errors with sigma=; otherwise look at fit.residuals."
+            "The errors of the points were estimated too, from the scatter or through a parameter in sigma, "
+            "so chi^2 cannot test the curve. Give known errors with sigma=, or look at fit.residuals."
         )
     raise ModelError(
         "ln L is no measure of how well an unbinned model fits, so this fit has no chi^2. "

@@ -80,7 +80,7 @@ def _require_choices(chosen: Mapping[str, Any], route: Route | None) -> None:
     for name, value in chosen.items():
         if not (isinstance(value, str) and value in _CHOICES[name]):
             raise ModelError(
-                f"There is no {name} {value!r}. Choose from {', '.join(map(repr, _CHOICES[name]))}."
+                f"There is no {name} {str(value)[:40]!r}. Choose from {', '.join(map(repr, _CHOICES[name]))}."
             )
     if route == "closed form":
         raise ModelError("A histogram is fitted numerically, with no closed form. Leave route= out.")

@@ -12,7 +12,7 @@ import sympy as sp
 
 from symfit_ml.errors import DataError
 from symfit_ml.fitting.display import Summarised, Summary, equation, maths, plain
-from symfit_ml.fitting.levels import Level, level_of
+from symfit_ml.fitting.levels import AtLevel, Level, level_of
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.notation.rounding import Rounded, rounded
@@ -28,7 +28,7 @@ Ends = tuple[tuple[float, End], tuple[float, End]]
 
 
 @dataclass(frozen=True, repr=False)
-class Interval(Summarised):
+class Interval(AtLevel, Summarised):
     """The values of one quantity at which the profile of ln L is within a drop of its maximum.
 
     It unpacks to ``(low, high)``, and ``x in interval`` asks whether it holds x.
@@ -65,14 +65,6 @@ class Interval(Summarised):
     @property
     def plus(self) -> float:
         return self.high - self.value
-
-    @property
-    def drop(self) -> float:
-        return self.level.drop
-
-    @property
-    def probability(self) -> float | None:
-        return self.level.probability
 
     @property
     def errors(self) -> Rounded:

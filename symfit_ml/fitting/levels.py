@@ -99,6 +99,20 @@ def confidence_level(drop: float, parameters: int = 1, ndof: int | None = None) 
     return float(special.fdtr(parameters, ndof, 2 * drop / parameters))
 
 
+class AtLevel:
+    """A region that states the drop and the probability of its level."""
+
+    level: Level
+
+    @property
+    def drop(self) -> float:
+        return self.level.drop
+
+    @property
+    def probability(self) -> float | None:
+        return self.level.probability
+
+
 def level_of(
     nsigma: float | None, cl: float | None, parameters: int = 1, ndof: int | None = None
 ) -> tuple[float, float]:

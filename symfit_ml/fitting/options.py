@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, get_args
 
 from symfit_ml.errors import ModelError
+from symfit_ml.fitting.limiting import limiting
 from symfit_ml.likelihood.checks import checked_value
 from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.numeric.peak import Route
@@ -26,7 +27,7 @@ def checked_options(likelihood: Likelihood, start: Any, fixed: Any, route: Any) 
     if not held:
         return Options(likelihood, given, held)
     free = {name: value for name, value in given.items() if name not in held}
-    return Options(_fixing(likelihood, frozenset(held)), free, held)
+    return Options(_fixing(limiting(likelihood, held), frozenset(held)), free, held)
 
 
 _fixing = lru_cache(maxsize=256)(Likelihood.fixing)

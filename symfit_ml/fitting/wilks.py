@@ -93,7 +93,7 @@ def likelihood_ratio_test(null: Fit, full: Fit) -> RatioTest:
             f"The simpler model has the higher ln L, by {-statistic / 2:.3g}, so the full fit is not at its "
             "highest maximum. Fit it again, starting near the simpler fit's values."
         )
-    statistic = max(statistic, 0.0)
+    statistic = statistic if statistic > 1e-9 else 0.0
     if reason := _failure(full, place):
         return RatioTest(statistic, extra, math.nan, notes=(reason,))
 
@@ -118,8 +118,8 @@ def likelihood_ratio_test(null: Fit, full: Fit) -> RatioTest:
 def _tail(statistic: float, extra: int, ndof: int | None) -> float:
     from scipy import special
 
-    if statistic < 1e-9 or extra == 0:
-        return float(statistic < 1e-9)
+    if statistic == 0 or extra == 0:
+        return float(statistic == 0)
     return (
         chi2_tail(statistic, extra) if ndof is None else float(special.fdtrc(extra, ndof, statistic / extra))
     )

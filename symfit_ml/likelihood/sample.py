@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from symfit_ml.errors import DataError
+
 Array = NDArray[np.float64]
 
 
@@ -51,6 +53,12 @@ class Sample(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self.columns) + len(self.constants)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The one column, so that a function such as `numpy.median` takes the sample as it is."""
+        if len(self.columns) > 1 or self.weights is not None:
+            raise DataError(f'This sample is not one array. Take a column: sample["{next(iter(self))}"].')
+        return np.array(next(iter(self.columns.values())), dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
         arrays = {**self.columns, **({} if self.weights is None else {"frequency": self.weights})}

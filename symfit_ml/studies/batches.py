@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.vocabulary import Hat
 from symfit_ml.numeric.arms import Rows
@@ -23,7 +21,6 @@ from symfit_ml.studies.design import Design
 from symfit_ml.studies.refits import SAME_HEIGHT, Work, full_fits
 from symfit_ml.symbolic.centring import centred
 from symfit_ml.symbolic.solving import closed_form
-from symfit_ml.symbolic.sums import separate
 
 _FIRST_AUDIT = (2, 24)  # The least and most toys; small samples get more, as they have more rival maxima.
 _CLOSE_RIVAL = 3.0  # Where some toys have a second maximum this little lower, others will have a higher one.
@@ -77,7 +74,14 @@ def run_batch(design: Design, batch: int, toys: int, work: Work | None = None) -
 
 def _maxima(design: Design, objective: Objective, sample: Sample, toys: int, work: Work) -> _Maxima:
     found = _all_at_once(design, objective, sample, toys)
-    _refit(design, objective, sample, found, np.flatnonzero(np.isnan(found.top)), work)
+    # On an edge ln L may be unbounded. If so in any toy, then in the highest, which the full fit refuses.
+    edge = np.flatnonzero(found.at_boundary & ~np.isnan(found.top))
+    edge = edge[np.argsort(-found.top[edge], kind="stable")]
+    _refit(design, objective, sample, found, edge[:1], work)
+    if found.failures:
+        found.top[edge[1:]] = np.nan
+    unsettled = np.setdiff1d(np.flatnonzero(np.isnan(found.top)), edge[:1])
+    _refit(design, objective, sample, found, unsettled, work)
     # A climb from the truth may miss a higher maximum, most likely where its own is flat or low. Those toys
     # get the full search first, in growing groups, until a whole group shows no rival.
     climbed = np.flatnonzero(found.unsearched)
@@ -115,7 +119,7 @@ def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int
         boundary = sharp.any(axis=1)
     covariance = covariances(hessian, sharp)
     done &= (sharp | (covariance.diagonal(0, 1, 2) > 0)).all(axis=1) & (np.asarray(sample.size) > 0)
-    if objective.concave or (solution is not None and solution.unique) or _is_full_family(design):
+    if objective.concave or (solution is not None and solution.unique):
         unsearched = np.zeros(toys, bool)
     elif design.start:
         # As in a fit, a start that leads to an edge tells nothing, and any other maximum above it stands.
@@ -123,27 +127,6 @@ def _all_at_once(design: Design, objective: Objective, sample: Sample, toys: int
     else:
         unsearched = done.copy()
     return _Maxima(points, np.where(done, top, np.nan), covariance, boundary, unsearched)
-
-
-def _is_full_family(design: Design) -> bool:
-    """Whether the parameters reach the rows through as many statistics: ln L is concave in their factors."""
-    likelihood = design.likelihood
-    if (
-        design.edges is not None
-        or likelihood.covariates
-        or likelihood.once != 0
-        or likelihood.edge_parameters
-    ):
-        return False
-    return _statistics_count(likelihood) == len(likelihood.params)
-
-
-@lru_cache(maxsize=64)
-def _statistics_count(likelihood: Likelihood) -> int | None:
-    parameters, parts = likelihood.parameters, separate(likelihood.term, likelihood)
-    if any(statistic.has(*parameters) for statistic in parts):
-        return None
-    return sum(statistic != 1 and factor.has(*parameters) for statistic, factor in parts.items())
 
 
 def _refit(

@@ -14,6 +14,7 @@ from symfit_ml.fitting.binning import require_one_column
 from symfit_ml.fitting.extended import extended as with_total
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.levels import level_of
+from symfit_ml.fitting.limiting import limiting
 from symfit_ml.fitting.model import Model
 from symfit_ml.fitting.options import checked_options
 from symfit_ml.likelihood.columns import numbers_of
@@ -108,7 +109,6 @@ class Design:
     def binned(
         self, likelihood: Likelihood, counts: Array, edges: Array, constants: Mapping[str, float]
     ) -> Binned:
-
         statistic: Any = self.method
         total: Any = "fitted" if self.fits_total else None
         return Binned(
@@ -169,7 +169,8 @@ def fit_design(
     if extended and likelihood.expected_size is None:
         likelihood = with_total(likelihood)
         source = sampler(
-            likelihood, {**source.truth, **source.truth.functions, str(likelihood.expected_size): source.size}
+            limiting(likelihood, source.truth),
+            {**source.truth, **source.truth.functions, str(likelihood.expected_size): source.size},
         )
     if isinstance(start, Mapping):  # The truth may serve as the start, with all else that it holds.
         others = {v.name for v in likelihood.known + likelihood.covariates} | set(source.truth.functions)
@@ -209,7 +210,8 @@ def _edges(likelihood: Likelihood, method: Method, bins: Any) -> Array | None:
 
 def _share_inside(design: Design, edges: Array) -> float:
     """The probability between the outer edges: a fitted total is that of the histogram."""
-    likelihood, constants = design.model.likelihood, design.sampler.truth.constants
+    constants = design.sampler.truth.constants
+    likelihood = limiting(design.model.likelihood, constants)
     last = np.floor(edges[-1]) + 0.5 if likelihood.data[0].integer else edges[-1]
     ends = np.unique([-np.inf, edges[0], last, np.inf])
     plain = replace(design, likelihood=likelihood).binned(likelihood, np.ones(len(ends) - 1), ends, constants)

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symfit_ml.errors import SymfitMLError
+from symfit_ml.fitting.limiting import limiting
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.numeric.averages import Point, average, is_tractable
 from symfit_ml.numeric.compiling import compile_derivatives
@@ -97,7 +98,7 @@ def _cox_snell(design: Design, inverse: Array) -> Array:
         regular and is_tractable(likelihood.data) and len(counts) ** len(likelihood.data) <= _MOST_SETTINGS
     ):
         return np.full(len(parameters), np.nan)
-    term = with_quadrature(with_functions(likelihood, sample))
+    term = with_quadrature(with_functions(limiting(likelihood, sample.constants), sample))
 
     def factors(here: Point) -> Array:
         others = tuple(symbol for symbol in here if symbol not in parameters)
@@ -114,8 +115,9 @@ def _inverse_information(design: Design) -> Array:
     """nan where the information does not exist, or has no inverse."""
     from symfit_ml.symbolic.information import information_at
 
+    truth = design.sampler.truth.constants
     try:
-        information = information_at(design.likelihood, _typical(design), design.sampler.truth.constants)
+        information = information_at(limiting(design.likelihood, truth), _typical(design), truth)
     except SymfitMLError:
         return np.full((len(design.likelihood.params),) * 2, np.nan)
     with np.errstate(all="ignore"):

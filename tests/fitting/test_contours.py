@@ -26,12 +26,12 @@ def area(points):
 @pytest.mark.parametrize("nsigma", [1, 4])
 def test_every_point_lies_at_the_drop(gauss, nsigma, unit, offset):
     fit = gauss.fit(X * unit + offset)
-    mu, sigma = ((fit.contour("mu", "sigma", nsigma).points - [offset, 0]) / unit).T
+    mu, sigma = ((fit.contour("mu", "sigma", nsigma=nsigma).points - [offset, 0]) / unit).T
     drops = stats.norm.logpdf(X, X.mean(), X.std()).sum() - stats.norm.logpdf(X[:, None], mu, sigma).sum(
         axis=0
     )
     assert drops == pytest.approx(nsigma**2 / 2, rel=1e-4)
-    low, high = np.array([*fit.interval("sigma", nsigma)]) / unit
+    low, high = np.array([*fit.interval("sigma", nsigma=nsigma)]) / unit
     assert (sigma.min(), sigma.max()) == pytest.approx((low, high), rel=0.005)
 
 
@@ -42,7 +42,7 @@ def test_a_region_that_spans_decades_next_to_a_limit():
     contour = fit.contour("k", "b", nsigma=3)
     k, b = contour.points.T
     assert fit.loglik - stats.gamma.logpdf(x[:, None], k, 0, b).sum(axis=0) == pytest.approx(4.5, abs=1e-3)
-    assert (b.min(), b.max()) == pytest.approx(tuple(fit.interval("b", 3)), rel=0.01)
+    assert (b.min(), b.max()) == pytest.approx(tuple(fit.interval("b", nsigma=3)), rel=0.01)
     assert not contour.notes
 
 

@@ -109,3 +109,15 @@ def test_a_period_is_the_same_in_julian_dates():
     near, far = (model.fit({"x": x + epoch, "y": y}) for epoch in (0, 2459000))
     assert far.values["P"] == pytest.approx(near.values["P"], abs=0.01 * near.errors["P"])
     assert far.errors["P"] == pytest.approx(near.errors["P"], rel=0.01)
+
+
+def test_a_bare_e_is_a_name_and_one_with_an_exponent_is_eulers_number():
+    assert sf.Model.from_curve("a + b*x + c*x^2 + d*x^3 + e*x^4").parameters == tuple("abcde")
+    assert sf.Model.from_curve("A*e^(-x/t)").parameters == ("A", "t")
+    with pytest.raises(sf.ModelError, match="sigma holds e, which is not declared"):
+        sf.Model.from_curve("a + b*x", sigma="e")
+
+
+def test_a_band_at_a_confidence_level_is_the_interval_of_the_curve():
+    fit = sf.Model.from_curve("a + b*x").fit({"x": [0, 1, 2, 3], "y": [0.9, 2.2, 2.9, 4.3]})
+    assert np.ravel(fit.band([5], cl=0.9)[1:]) == pytest.approx(tuple(fit.interval("a + 5*b", cl=0.9)))

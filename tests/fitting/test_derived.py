@@ -37,8 +37,8 @@ def test_a_function_of_two_parameters_is_a_parameter_of_another_model(gauss, nsi
     other = sf.Model("-(x - q + 2*sigma)^2/(2*sigma^2) - log(sigma)", "x", ["q", "sigma > 0"]).fit(X)
     fit = gauss.fit(X * unit)
     assert fit.derived("mu + 2*sigma").error / unit == pytest.approx(other.errors["q"])
-    ends = np.array([*fit.interval("mu + 2*sigma", nsigma)]) / unit
-    assert ends == pytest.approx(tuple(other.interval("q", nsigma)), rel=1e-5)
+    ends = np.array([*fit.interval("mu + 2*sigma", nsigma=nsigma)]) / unit
+    assert ends == pytest.approx(tuple(other.interval("q", nsigma=nsigma)), rel=1e-5)
 
 
 def test_a_ratio_has_fiellers_interval(line):

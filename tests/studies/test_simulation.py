@@ -206,3 +206,17 @@ def test_results_print_pickle_and_become_json(n):
 def test_a_bad_request_names_its_fault(options, words):
     with pytest.raises(sf.SymfitMLError, match=words):
         sf.simulate(GAUSSIAN, {"mu": 0, "s": 1}, **{"n": 5, "toys": 10} | options)
+
+
+def test_toys_whose_likelihood_is_unbounded_on_an_edge_fail():
+    gauss = sf.Model("-(x - mu)^2/(2*s^2) - log(s)", data="x")
+    assert sf.simulate(gauss, {"mu": 0, "s": 1}, n=1, toys=3, seed=1).failed == 3
+
+
+def test_a_numpy_function_serves_as_an_estimator():
+    model = sf.Model("-t/tau - log(tau)", data="t >= 0")
+    called, written = (
+        sf.simulate(model, {"tau": 1}, n=5, toys=20, seed=1, estimator=each).values["tau"]
+        for each in (np.mean, "mean(t)")
+    )
+    assert called == pytest.approx(written)
