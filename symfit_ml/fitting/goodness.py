@@ -183,6 +183,7 @@ def binned_check(fit: Fit, bins: Any) -> Goodness:
     )
     size = likelihood.expected_size
     shapes = len(fit.point) - (size is not None and size.has(*likelihood.parameters))
+    shapes = min(shapes, len(objective.bins) - 1)
     return _binned_goodness(fit, histogram, objective, spare=shapes, fitted=shapes)
 
 

@@ -57,7 +57,8 @@ def nesting(null: Fit, full: Fit) -> Nesting:
     if point is None:
         raise ModelError(
             "No values of the full model's parameters were found that give the null's fit, and Wilks' "
-            "theorem needs nested models. Make the null from the full model, with fixed=."
+            "theorem needs nested models. Make the null from the full model, with fixed=; or, if it is a "
+            "limit at infinity, give the parameters that the models share the same names."
         )
     on_edge, idle = [], []
     for k, name in enumerate(box.names):

@@ -52,6 +52,8 @@ def _divergence(likelihood: Likelihood, end: float) -> tuple[str, str]:
     name = likelihood.data[0].name
     where = f" at {name} = {end:.4g}" if len(likelihood.data) == 1 and not np.isnan(end) else ""
     mend = f'Check the signs, and declare the range in which the data can lie, as in "0 <= {name} <= 1".'
+    if absent := [v.name for v in likelihood.data if not likelihood.term.has(v.symbol) and v.high == sp.oo]:
+        mend = f"The formula does not hold {absent[0]}: check the name in `data`, and its range."
     return f"diverges{where}, so P is not a distribution.", mend
 
 
@@ -65,9 +67,19 @@ def _dependence(likelihood: Likelihood, logs: Array, places: list[dict[sp.Symbol
     mend = "Check the factor in front and the ranges, or pass normalise=True to divide by it."
     if likelihood.once != 0:
         mend += " In an extended likelihood, the term outside the sum must be minus this integral."
+    elif any(_may_count_once(part, likelihood) for part in sp.Add.make_args(likelihood.term)):
+        mend += " If the formula has a constraint or an extended term, put sum(...) around all the rest."
     return (
         f"{shown}depends on the parameters: it is {' but '.join(values)}. The estimates would be wrong.",
         mend,
+    )
+
+
+def _may_count_once(part: sp.Expr, likelihood: Likelihood) -> bool:
+    """Whether a term looks like minus a yield or a Gaussian constraint."""
+    parameters = likelihood.parameters
+    return bool(
+        part.has(*parameters) and not part.has(*likelihood.columns) and part.is_polynomial(*parameters)
     )
 
 

@@ -17,6 +17,8 @@ WINDOW, SIGN = "normalised on a wider range.*normalise=True", "looks like -ln P"
         ("-t/tau - log(tau)", "0 <= t <= 5", "tau > 0", rf"is 1 - exp\(-5/tau\).*{WINDOW}"),
         ("-(x - m)^2/(2*s^2) - log(s)", "60 <= x <= 120", ["m", "s > 0"], rf"it is 0\.\d.*{WINDOW}"),
         ("r*log(mu) - mu", "integer r >= 1", "mu > 0", WINDOW),
+        ("-(x - m)^2/2 - (m - 5)^2/2", "x", "m", r"a constraint or an extended term, put sum\("),
+        ("log(lam) - lam*t", "x > 0", None, "does not hold x"),
         ("-(x - m)^2/(2*s^2) - 2*log(s)", "x", ["m", "s > 0"], "Check the factor in front"),
         ("log(f*exp(-x) + 2*exp(-2*x))", "x > 0", "0 < f < 1", r"is f \+ 1, which depends"),
         ("t/tau + log(tau)", "t >= 0", "tau > 0", f"diverges at t = inf.*{SIGN}"),
