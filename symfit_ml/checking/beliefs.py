@@ -200,6 +200,8 @@ def _value(belief: Belief, quantity: Quantity, sense: Sense) -> sp.Expr:
     labels, likelihood = belief.lexicon.opened(quantity), belief.likelihood
     if quantity in belief.moments:
         return belief.moments[quantity]
+    if sense == "bound" and (bound := Bound(*quantity.args)) in belief.moments:
+        return belief.moments[bound]
     if isinstance(quantity, LogLik):
         value = belief.loglik(tuple(map(int, labels)))
         if sense == "normalised" and not quantity.order:

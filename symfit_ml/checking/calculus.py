@@ -112,7 +112,10 @@ def _operated_on(reader: Reader, row: Row, node: Node) -> sp.Expr:
 
 def _quotient(reader: Reader, top: Row, bottom: Row, row: Row) -> sp.Expr:
     """In ∂²/∂σ² the square counts derivatives, and in ∂/∂σ² it is part of the variable."""
-    starts = [k for k, factor in enumerate(bottom) if _is_d(factor)]
+    starts = [0]
+    for k, factor in enumerate(bottom):
+        if _is_d(factor) and k > starts[-1] + 1:  # what directly follows a d is a variable, even if named d
+            starts.append(k)
     pieces = [bottom[first + 1 : last] for first, last in zip(starts, [*starts[1:], None], strict=True)]
     order, variables = _order(reader, top[0]), []
     for first, piece in zip(starts, pieces, strict=True):

@@ -94,9 +94,12 @@ def _chi_square(reader: Reader, factor: Node, row: Row) -> sp.Expr:
     value = reader.abbreviations.get("chi2") or reader.lexicon.chi_square()
     if value is None:
         raise reader.undeclared("chi2", factor)
-    curve = reader.lexicon.likelihood.curve
-    if curve and curve.sigma_estimated and "sigma" not in spelled_out(reader.source.text):
-        value *= curve.sigma**2  # with no errors given, χ² is the plain sum of squares
+    curve, line = reader.lexicon.likelihood.curve, spelled_out(reader.source.text)
+    if (
+        curve and curve.sigma_estimated and "sum" in line
+    ):  # with no errors given, it may be the plain sum of squares
+        reader.abbreviations.setdefault("scale of chi2", sp.S.One if "sigma" in line else curve.sigma**2)
+    value *= reader.abbreviations.get("scale of chi2", 1)
     return _of_point(reader, value, factor, row, skip=not name_of(factor).endswith("2"))
 
 

@@ -40,6 +40,7 @@ _SPELLINGS = {
     "correlation": "corr Corr",
     "bias": "bias Bias",
     "mse": "MSE mse",
+    "efficiency": "eff Eff",
     "bound": "MVB mvb CRLB CRB",
 }
 MOMENTS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
@@ -181,6 +182,8 @@ def _moment_of(reader: Reader, kind: str, first: sp.Expr, second: sp.Expr, node:
     covariance = _covariance(reader, first, second, Bound if kind == "bound" else Covariance)
     if kind == "correlation":
         return covariance / sp.sqrt(_covariance(reader, first, first) * _covariance(reader, second, second))
+    if kind == "efficiency":
+        return _covariance(reader, first, first, Bound) / covariance
     if kind not in ("bias", "mse"):
         return sp.sqrt(covariance) if kind == "deviation" else covariance
     target = _estimator(reader, first).xreplace(reader.lexicon.unhats)

@@ -120,7 +120,8 @@ class Reader(Meaning):
 
     def is_spare(self, name: str) -> bool:
         """Whether a name has a meaning, as C or X has, only until a line defines it."""
-        return self.is_free(name) and (name in _CONSTANTS or name in self.capitals)
+        is_letter_e = name == "e" and self.lookup(name) is sp.E
+        return is_letter_e or (self.is_free(name) and (name in _CONSTANTS or name in self.capitals))
 
     def is_function(self, factor: Node, row: Row | None = None) -> bool:
         name = name_of(factor)

@@ -6,7 +6,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from symfit_ml.fitting.display import Cell, Summary, plain
+from symfit_ml.notation.functions import FUNCTION_NAMES
+from symfit_ml.notation.names import GREEK
 from symfit_ml.notation.rounding import Rounded
+from symfit_ml.notation.spellings import SYMBOLS
 
 Verdict = Literal["correct", "wrong", "follows", "undecided", "unreadable"]
 VERDICTS = ("correct", "wrong", "follows", "undecided", "unreadable")
@@ -24,9 +27,12 @@ SLIPS = {
     "dropped term": "a term was dropped",
     "extra term": "a term is one too many",
 }
-# What the reader skips unread could hide a link, HTML or a macro.
-_UNSAFE = re.compile(
-    r"[$%#\"`@:]|//|\\(?:label|tag|color|phantom|[hv]space|overset|stackrel)|\\(?:text|mbox)\w*\s*\{[^}]*\\"
+# What the reader skips unread could hide a link, HTML or a macro, so only these commands are typeset.
+_UNSAFE = re.compile(r"[$%#\"`@]|:(?!=)|//")
+_LAYOUT = re.compile(
+    r"\\(?:left|right|begin|end|[bB]igg?[lrm]?|q?quad|limits|displaystyle|boxed|over(?:set)?|stackrel|choose"
+    r"|[lc]?dots|(?:Long|Left)?[rR]ightarrow|implies|iff|therefore|[lr](?:angle|vert)"
+    r"|text|math(?:rm|bf|bb|cal)|operatorname|arg|det)"
 )
 
 
@@ -216,8 +222,13 @@ def _excerpt(text: str, length: int = 300) -> str:
 
 
 def _cell(text: str) -> Cell:
-    """A line that our grammar has read as LaTeX is typeset; any other stays text."""
-    if "\\" not in text or _UNSAFE.search(text) or len(text) > 2000:
+    """A line in the LaTeX of our notation is typeset; any other stays text."""
+    tex = re.sub(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b", "", text[:2001])
+    commands = re.findall(r"\\[A-Za-z]+", tex)
+    known = (
+        c in SYMBOLS or c[1:] in GREEK or c[1:] in FUNCTION_NAMES or _LAYOUT.fullmatch(c) for c in commands
+    )
+    if not (commands and all(known)) or _UNSAFE.search(tex) or len(text) > 2000:
         return _excerpt(text)
-    tex = " ".join(text.replace("<", r"\lt ").replace(">", r"\gt ").split())
+    tex = " ".join(tex.replace("<", r"\lt ").replace(">", r"\gt ").split())
     return Rounded(text, tex if r"\begin" in tex else tex.replace("&", ""))

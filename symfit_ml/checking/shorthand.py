@@ -7,6 +7,7 @@ from symfit_ml.notation.source import Source
 
 _IN_WORDS = {
     r"log[-_ ]?lik(?:e|elihood)?": r"\\ln\\mathcal{L}",
+    r"variance(?=\}?\()": "Var",
     "likelihood": r"\\mathcal{L}",
     "score": r"\\nabla\\ln\\mathcal{L}",
     "(?:fisher[_ ])?info(?:rmation)?": r"\\mathcal{I}",

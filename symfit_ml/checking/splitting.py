@@ -141,9 +141,8 @@ def _unboxed(text: str) -> str:
 def _without_remark(text: str, known: Known) -> str:
     """Without the words in brackets that end a line, as in ``(the sample mean)``."""
     remark = re.search(r"(?<=[\w)\]]\s)\s{0,80}\(((?:[^\W\d_]|[ ,']){1,200})\)\s*$", text)
-    if remark is None or all(len(word) < 4 or known(word) for word in re.findall(r"\w+", remark[1])):
-        return text
-    return text[: remark.start()].ljust(len(text))
+    unknown = [word for word in re.findall(r"\w+", remark[1] if remark else "") if not known(word)]
+    return text[: remark.start()].ljust(len(text)) if remark and len("".join(unknown)) > 3 else text
 
 
 def _is_prose(mark: re.Match[str], text: str, since: int, known: Known) -> bool:

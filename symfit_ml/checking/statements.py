@@ -203,6 +203,9 @@ def _definition(reader: Reader, nodes: list[Node], relations: list[str]) -> str:
     if new == ("b", 1) and of_size and len(lexicon.hats) == 1:  # this states the bias, and does not define b
         reader.abbreviations["b"] = lexicon.sealed(Expectation, *lexicon.unhats) - lexicon.parameters[0]
         return ""
+    of_estimate = any("hat" in reader.written(argument) for argument in factors_of(nodes[0])[1:])
+    if value == 0 or (of_estimate and not value.has(Quantity)):
+        return ""  # U(θ) = 0 and err(θ̂) = ... are claims about something that was never defined
     _define(reader, *new, value)
     return new[0]
 

@@ -94,26 +94,28 @@ def applied(reader: Meaning, factor: Node, row: Row) -> sp.Expr:
     plain = spelled_out(name)
     if plain == "psi" and outer and reader.source.text[start_of(outer[0]) :].startswith("^{("):
         return reader.scripted(call(reader, "polygamma", [outer[0], *arguments], factor), after)
-    if primes:
-        variable = sp.Dummy(real=True)
-        slope = call(reader, name, [variable, *arguments[1:]], factor).diff(variable, primes)
-        value = slope.subs(variable, reader.values(arguments)[0])
-        if subscript is not None or len(arguments) > 1 or value.has(sp.Subs, AppliedUndef):
-            raise reader.error("Write out the derivative of this function.", factor)
-        return reader.scripted(value, outer + after)
     if outer and f"arc{plain}" in FUNCTION_NAMES and reader.value(outer[0]) == -1:
         name, outer = f"arc{plain}", []
-    if subscript is None or plain in AGGREGATES or matching(name, reader.names.functions):
-        value = call(reader, name, arguments, factor)
-    elif plain in WITH_ORDER and len(arguments) == 1:
-        value = limits.apply(
-            WITH_ORDER[plain], reader.value(reader.inside(subscript)), *reader.values(arguments)
-        )
-    elif plain == "log":
-        value = call(reader, plain, [*arguments, reader.inside(subscript)], factor)
-    else:
-        raise reader.error(f"{name} takes no subscript.", subscript)
+    if not primes:
+        return reader.scripted(_with_subscript(reader, name, arguments, factor), outer + after)
+    variable = sp.Dummy(real=True)
+    slope = _with_subscript(reader, name, [variable], factor).diff(variable, primes)
+    value = slope.subs(variable, reader.values(arguments)[0])
+    if len(arguments) > 1 or value.has(sp.Subs, AppliedUndef):
+        raise reader.error("Write out the derivative of this function.", factor)
     return reader.scripted(value, outer + after)
+
+
+def _with_subscript(reader: Meaning, name: str, arguments: list[Node], factor: Node) -> sp.Expr:
+    """A call whose subscript, if it has one, is an order or a base."""
+    plain, subscript = spelled_out(name), subscript_of(factor)
+    if subscript is None or plain in AGGREGATES or matching(name, reader.names.functions):
+        return call(reader, name, arguments, factor)
+    if plain in WITH_ORDER and len(arguments) == 1:
+        return limits.apply(WITH_ORDER[plain], *reader.values([reader.inside(subscript), *arguments]))
+    if plain == "log":
+        return call(reader, plain, [*arguments, reader.inside(subscript)], factor)
+    raise reader.error(f"{name} takes no subscript.", subscript)
 
 
 def bare_argument(reader: Meaning, row: Row) -> sp.Expr:

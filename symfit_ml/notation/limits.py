@@ -56,6 +56,8 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def apply(function: Any, *arguments: sp.Expr) -> sp.Expr:
     largest = max((abs(a) for a in arguments if a.is_Rational), default=0)
+    if function in (sp.lowergamma, sp.uppergamma):  # only their order makes SymPy write out a series
+        largest = abs(arguments[0]) if arguments[0].is_Rational else 0
     if function is sp.exp:  # exp(c ln 9) becomes 9**c
         for term in sp.Add.make_args(arguments[0]):
             coefficient, rest = term.as_coeff_Mul()

@@ -71,7 +71,7 @@ class Scope:
         except TangledRows:
             reason = "This mixes two rows of the sample. Write it with sums over one index at a time."
             raise self.source.error(reason, self.place) from None
-        except (ArithmeticError, ValueError, TypeError, RecursionError) as error:  # SymPy's refusals
+        except (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError) as error:
             raise self.source.error("This has no value as a real number.", self.place) from error
         if result is None:
             raise self.source.error("The formula is too involved to work with. Simplify it.", self.place)

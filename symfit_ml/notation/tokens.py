@@ -278,7 +278,8 @@ class Lexer:
         first = {len(run): ""}
         for at in reversed(range(len(run) if len(run) < 40 else 0)):
             for stop in sorted(first, reverse=True):
-                if self.known(run[at:stop]):
+                is_stray_e = run[at:stop] == "e" and stop < len(run) and not self.is_declared("e")
+                if self.known(run[at:stop]) and not is_stray_e:  # err is no product
                     first[at] = run[at:stop]
                     break
         if 0 in first:

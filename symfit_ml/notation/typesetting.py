@@ -81,8 +81,11 @@ class TextbookLatex(Textbook, LatexPrinter):
             elif following is not None and not isinstance(following, Total | sp.log | sp.sin | sp.cos):
                 bare = re.fullmatch(r"(\\(?:ln|(?:arc)?(?:sin|cos|tan)h?)) (.*)", tex)
                 tex = bare[1] + self.bracketed(bare[2]) if bare else tex
-            bars = tex.startswith((r"\bar", r"\overline", r"\mathrm")) and result.endswith("}")
-            result += (r" \cdot " if tex[0].isdigit() else r"\," if bars else " ") * bool(result) + tex
+            bars = tex.startswith((r"\bar", r"\overline")) and result.endswith("}")
+            words = tex.startswith(r"\mathrm") or re.search(r"(?<!_\{)\\mathrm\{\w+\}$", result)
+            result += (r" \cdot " if tex[0].isdigit() else r"\," if bars or words else " ") * bool(
+                result
+            ) + tex
         return result or "1"
 
     def _print_Mul(self, expr: sp.Expr) -> str:

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import time
 
 import pytest
@@ -38,6 +39,19 @@ def test_a_report_gives_the_line_numbers_of_the_file(poisson, tmp_path, encoding
         report = check(poisson, handed_in)
         assert [(line.number, line.verdict) for line in report.lines] == [(6, "correct"), (8, "wrong")]
         assert report.first_error == 8
+
+
+def test_macros_are_written_out_and_keep_the_line_numbers(poisson):
+    document = r"""\newcommand{\pd}[2]{\frac{\partial#1}
+      {\partial#2}} \newcommand{\all}[1][i]{\sum_{#1=1}^N} \def\loop{\loop\loop} \DeclareMathOperator{\V}{Var}
+    \begin{document}
+    $\pd{\ell}
+      {\mu} = \all[j] r_j/\mu - N$
+    $\dv[2]{\ell}{\mu} = -\all r_i/\mu$
+    $\V\hat\mu = \loop$
+    \end{document}"""
+    verdicts = [(line.number, line.verdict) for line in check(poisson, document).lines]
+    assert verdicts == [(4, "correct"), (6, "wrong"), (7, "unreadable")]
 
 
 def test_prose_and_markup_are_not_mathematics():
@@ -96,6 +110,13 @@ def test_a_writers_text_stays_text(poisson):
     assert "<" not in report._repr_markdown_()
     assert "\x1b" not in str(report)
     assert "cmd" not in str(report.to_row())
+
+
+def test_a_command_that_was_skipped_as_prose_is_not_typeset(poisson):
+    table = check(
+        poisson, [r"\href{evil}{x}, \hat\mu = \bar r", r"\hat\mu &= \bar r \tag{1}"]
+    )._repr_markdown_()
+    assert re.findall(r"\$(.*?)\$", table) == [r"\hat\mu = \bar r"]
 
 
 def test_hints_name_the_line_and_the_slip_but_not_the_answer(poisson):

@@ -6,6 +6,8 @@ import pytest
 import sympy as sp
 
 from symfit_ml import Model, check
+from symfit_ml.checking.quantities import lexicon_of
+from symfit_ml.checking.trials import estimated_trials
 
 COLLECTION = Path(__file__).parents[2] / "worked_examples" / "derivations" / "collection.toml"
 DERIVATIONS = tomllib.loads(COLLECTION.read_text(encoding="utf-8"))
@@ -15,6 +17,8 @@ MODELS = {
     "gauss": ("-(x - mu)^2/(2sigma^2) - ln(sigma) - ln(2pi)/2", "x", ("mu", "sigma > 0")),
     "rate": ("ln(lam) - lam*t", "t > 0", "lam > 0"),
     "cauchy": ("-ln(pi) - ln(1 + (x - a)^2)", "x", "a"),
+    "zeta": ("-s ln(k) - ln(zeta(s))", "integer k >= 1", "s > 1"),
+    "depth": ("ln(d) - d*t", "t > 0", "d > 0"),
     "energy": ("-E/V - ln(V)", "E > 0", "V > 0"),
 }
 
@@ -109,6 +113,44 @@ def test_the_poisson_lecture_derivation_fails_only_at_its_missing_power():
         ("cauchy", r"\hat a = \bar x", "w"),
         ("energy", r"\mathbb{E}[\hat V] = \langle E_i \rangle = V", "c"),
         ("energy", r"\mathcal{I}(V) = N/V^2", "c"),
+        ("poisson", r"\ln L = \ln\mu\sum r_i - N\mu - \sum\ln r_i! + C\mu", "w"),
+        ("poisson", r"V(\hat\mu)^2 \approx \mu/N^2", "w"),
+        ("poisson", "score = sum(r)/mu + N", "w"),
+        ("poisson", "MLE = sum(r)", "w"),
+        ("poisson", r"b = \mu/N", "w"),
+        ("poisson", "err(mu_hat) = mu/N", "x"),
+        ("poisson", "mu_hat = mean(r) times 2", "x"),
+        ("poisson", "mu_hat = 1,78", "x"),
+        ("poisson", "a) Ln L = Ln(mu) sum(ri) - N mu + const (the constant has no mu)", "c"),
+        ("poisson", "d2lnL/dmu2 = -sum(r)/mu^2 < 0 so it is a maximum", "c"),
+        ("poisson", "Überall gilt E(mu_hat) = mu -> unbiased ✓", "c"),
+        ("poisson", r"L = \prod_i P(R_i = r_i) = \frac{e^{-n\mu}\mu^{n\bar R_n}}{r_1! \cdots r_n!}", "c"),
+        ("poisson", r"\frac{d\ell}{d\mu} = \frac1L\frac{dL}{d\mu}", "c"),
+        ("poisson", r"E_\mu[R_1^2] = \mu + \mu^2", "c"),
+        ("poisson", "r ~ Poisson(mu)", "u"),
+        ("poisson", r"\hat\mu = 0 \text{ if } \bar r \le 0", "u"),
+        ("poisson", r"\mu = \bar r \pm 1.96\sqrt{\bar r/N}", "u"),
+        ("gauss", "x ~ N(mu, sigma^2)", "c"),
+        ("gauss", "mu_hat ~ N(mu, sigma^2)", "w"),
+        ("gauss", r"\sqrt N(\hat\sigma - \sigma) \xrightarrow{d} \mathcal N(0, \sigma^2/2)", "c"),
+        ("gauss", "Cov(x_i, x_j) = 0 for i != j", "c"),
+        ("gauss", r"\sum_{i,j} E[x_i x_j] = N^2\mu^2 + N\sigma^2", "c"),
+        ("gauss", r"\sum_i\sum_j E[x_i x_j] = N^2\mu^2", "w"),
+        ("gauss", r"(\sum x_i)^2 = \sum x_i^2 + 2\sum_{i<j} x_i x_j", "c"),
+        ("gauss", r"\sum(x_i - \mu)^2 = \sum(x_i - \bar x)^2 + (\bar x - \mu)^2", "w"),
+        ("gauss", r"\hat\sigma^2 = \frac1N\sum[(x_i - \mu) + (\bar x - \mu)]^2", "w"),
+        ("gauss", r"\frac{d}{d\mu}\sum(x_i - \mu)^2 = -\sum(x_i - \mu)", "w"),
+        ("gauss", r"\partial_\mu\ell = \partial_\sigma\ell = 0", "c"),
+        ("gauss", r"\sigma(\hat\mu) = \sigma/\sqrt N", "c"),
+        ("gauss", r"\begin{cases} \hat\mu = \bar x \\ \hat\sigma = \bar x \end{cases}", "w"),
+        ("gauss", r"(\hat\mu, \hat\sigma^2) = (\bar x, \overline{x^2} - \bar x^2)", "c"),
+        ("gauss", r"\det I = 2N^2/\sigma^4", "c"),
+        ("rate", r"\mathrm{eff}(\hat\lambda) = 1", "w"),
+        ("rate", r"V(\hat\lambda) = \lambda^2/n \text{ for large } n", "c"),
+        ("rate", r"E[t] = \int t P(t; \lambda) dt = \int_0^\infty u\lambda e^{-\lambda u} du", "c"),
+        ("zeta", r"\zeta'(\hat s)/\zeta(\hat s) = -\overline{\ln k}", "c"),
+        ("depth", r"\frac{d\ell}{dd} = N/d - \sum t_i, \frac{\partial^2\ell}{\partial d^2} = -N/d^2", "c"),
+        ("zeta", "s_hat = 1/mean(k)", "w"),
     ],
 )
 def test_one_line(name, line, verdict):
@@ -124,6 +166,24 @@ def test_the_expectation_of_a_row_holds_its_own_covariate():
 def test_a_wrong_expectation_is_carried_into_its_multiples():
     lines = ["E(sigma_hat^2) = N sigma^2/(N - 1)", "E((N - 1) sigma_hat^2/N) = sigma^2", "E(mu_hat) = 2 mu"]
     assert letters(check(model("gauss"), lines)) == "wfw"
+
+
+def test_a_model_is_still_checked_after_many_others_have_filled_the_caches():
+    assert check(model("poisson"), "mu_hat = mean(r)").passed
+    lexicon_of.cache_clear()
+    estimated_trials.cache_clear()
+    assert check(model("poisson"), "mu_hat = sum(r)/N").passed
+
+
+def test_without_errors_chi_square_is_the_sum_of_squares():
+    lines = [
+        r"\chi^2 = \sum(y_i - a - b x_i)^2",
+        r"\sum(y_i - \hat y_i) = 0",
+        r"\chi^2 = \sum(y_i - a + b x_i)^2",
+    ]
+    line = Model.from_curve("a + b*x")
+    assert letters(check(line, lines)) == "ccw"
+    assert check(line, [r"\ln L = -\chi^2/2 + C", r"\chi^2 = \sum(y_i - a - b x_i)^2/\sigma^2"]).passed
 
 
 def test_an_integral_of_unspecified_densities():

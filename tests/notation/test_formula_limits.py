@@ -53,6 +53,7 @@ def test_real_use_is_well_within_the_limits():
     assert sp.degree(read_formula(horner, NAMES), x) == 25
     assert len(read_formula(" + ".join(f"c{k}*x^{k}" for k in range(200)), OPEN).args) == 200
     assert read_formula("log(5000!) + binomial(100000, x) + 1e-300 + exp(-1e6*x)", NAMES).has(x)
+    assert read_formula("lowergamma(mu, 300)", NAMES) == sp.lowergamma(mu, 300)
     assert read_formula("(1 - mu)^(50000 - x)", NAMES).exp == 50000 - x
 
 

@@ -54,6 +54,8 @@ PLAIN = {
     "a if x < 0 else b": sp.Piecewise((a, x < 0), (b, True)),
     "Piecewise((a, (x > 0) & (x < 1)), (b, True))": sp.Piecewise((a, (x > 0) & (x < 1)), (b, True)),
     "−(x − μ)²/(2·σ²)": -((x - mu) ** 2) / (2 * sigma**2),
+    "np.exp(-x)*Log(pow(a, 2)) + y.^2 + C(a, b).": sp.exp(-x) * sp.log(a**2) + y**2 + sp.binomial(a, b),
+    "sum(x_i, i=1..n) + (y1 + y2 + ... + yN) + ∑ᵢ₌₁ⁿ xᵢ²": total(x) + total(y) + total(x**2),
     "σ⁻¹ × √2 + a₁": sp.sqrt(2) / sigma + a1,
     "∑(xᵢ − x̄)² + μ̂": total((x - mean(x)) ** 2) + Hat(mu),
 }
@@ -81,6 +83,8 @@ LATEX = {
     r"\begin{cases} a, & \text{if } x < 0 \\ b & \text{otherwise} \end{cases}": sp.Piecewise(
         (a, x < 0), (b, True)
     ),
+    r"\Gamma'(a)/\Gamma(a) + I_0'(b)": sp.polygamma(0, a) + (sp.besseli(-1, b) + sp.besseli(1, b)) / 2,
+    r"\max_{1\le i\le n} x_i + \mathbb{1}_{a>0}": Maximum(x, [x]) + sp.Piecewise((1, a > 0), (0, True)),
     r"\int_0^\infty x e^{-x}\,dx": sp.Integral(x * sp.exp(-x), (x, 0, sp.oo)),
 }
 
@@ -135,6 +139,24 @@ def test_an_error_points_at_its_place(text, position, words):
     assert caught.value.position == position
     assert words in str(caught.value)
     assert str(caught.value).splitlines()[-1] == " " * (4 + position) + "^"
+
+
+@pytest.mark.parametrize(
+    ("in_a_set", "as_a_range"),
+    [
+        ("k in {0, 1}", "integer 0 <= k <= 1"),
+        (r"k \in \{1, 2, \dots, m\}", "integer 1 <= k <= m"),
+        (r"k \in \{0, 1, 2, \ldots\}", "integer 0 <= k < inf"),
+        ("x ∈ ℝ⁺", "0 < x < inf"),
+    ],
+)
+def test_a_set_declares_a_range(in_a_set, as_a_range):
+    assert read_declaration(in_a_set, OPEN) == read_declaration(as_a_range, OPEN)
+
+
+@pytest.mark.parametrize("text", ["2 länge", "2 la\u0308nge", r"2\,länge"])
+def test_a_name_with_an_umlaut_is_one_name(text):
+    assert read_formula(text, OPEN) == 2 * sp.Symbol("länge", real=True)
 
 
 def test_a_misspelt_name_is_reported_with_the_nearest():
