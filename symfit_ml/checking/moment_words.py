@@ -69,6 +69,9 @@ def of_moment(reader: Reader, factor: Node, row: Row) -> sp.Expr | None:
         return reader.scripted(reader.value(head_of(row[0])), scripts_of(row.pop(0)))  # an indicator
     if name == "mathcalI" or (name == "I" and not is_bessel):
         return _information(reader, factor, row)
+    of_two = row and fence_of(row[0]) == "(" and len(items_of(head_of(row[0]))) == 2
+    if spelled_out(name) == "rho" and (of_two or subscript.replace(",", "") in pairs):
+        return _moment(reader, "correlation", factor, row)
     is_slope = any(kind_of(script) == "PRIME" for script in scripts_of(factor))
     if name == "b" and not subscript and (has_point(row) or (is_slope and not row)):
         return _moment(reader, "bias", factor, row)

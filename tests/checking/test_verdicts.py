@@ -144,6 +144,8 @@ def test_the_poisson_lecture_derivation_fails_only_at_its_missing_power():
         ("gauss", r"\sigma(\hat\mu) = \sigma/\sqrt N", "c"),
         ("gauss", r"\begin{cases} \hat\mu = \bar x \\ \hat\sigma = \bar x \end{cases}", "w"),
         ("gauss", r"(\hat\mu, \hat\sigma^2) = (\bar x, \overline{x^2} - \bar x^2)", "c"),
+        ("gauss", r"\rho(\hat\mu, \hat\sigma^2) = 0", "c"),
+        ("gauss", r"\rho_{\mu\sigma} = 1/N", "w"),
         ("gauss", r"\det I = 2N^2/\sigma^4", "c"),
         ("rate", r"\mathrm{eff}(\hat\lambda) = 1", "w"),
         ("rate", r"V(\hat\lambda) = \lambda^2/n \text{ for large } n", "c"),
