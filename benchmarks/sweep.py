@@ -209,7 +209,7 @@ def natural(family, free):
     return [FROM_FREE.get(kind, float)(u) for kind, u in zip(family.kinds, free, strict=True)]
 
 
-def reference(family, x, extra, truth, rng):
+def reference(family, x, extra, truth, rng, count=STARTS, reach=1.5):
     """The best ln L that is no spike, its free coordinates, and whether ln L curves down there."""
 
     def cost(free):
@@ -217,8 +217,8 @@ def reference(family, x, extra, truth, rng):
         return -total if np.isfinite(total) and np.abs(free).max() < 1e6 else 1e12
 
     starts = [truth]
-    for _ in range(STARTS):
-        starts.append([rng.choice(x) if kind == "l" else rng.normal(0, 1.5) for kind in family.kinds])
+    for _ in range(count):
+        starts.append([rng.choice(x) if kind == "l" else rng.normal(0, reach) for kind in family.kinds])
     rough = sorted(
         (optimize.minimize(cost, start, method="L-BFGS-B") for start in starts), key=lambda r: r.fun
     )
@@ -256,6 +256,8 @@ def trial(family, rng):
         fit = family.model.fit(sample)
     except sf.NoUniqueMaximumError as error:
         contradicted = strict and "equal maxima" not in str(error) and np.abs(where).max() < 6
+        if contradicted:  # Unless a wider search rises above it, on the way to the same limit.
+            contradicted = reference(family, x, extra, truth, rng, 20 * STARTS, 6)[0] < best + 1e-5
         return "contradicted" if contradicted else "refused", f"{label}: {error}", time.process_time() - began
     except Exception as error:
         return "crashed", f"{label}: {error!r}", time.process_time() - began

@@ -92,6 +92,8 @@ def _maximum(objective: Unbinned, start: Mapping[str, float], route: Route | Non
         return replace(peak, rivals=found.rivals, notes=tuple(dict.fromkeys(peak.notes + found.notes)))
     if np.allclose(point, found.point, rtol=1e-7, atol=0):
         return replace(found, route="closed form")
+    if np.allclose(point, found.point, rtol=1e-4, atol=0) and objective.value(point) >= found.value - 1e-12:
+        return replace(found, point=point, route="closed form")
     reason = "The closed form does not give the maximum for this sample"
     if found.edges:
         reason = "The closed form lies outside the range for this sample"
@@ -114,8 +116,10 @@ def _confirmed(objective: Unbinned, solution: Solution, point: Array) -> Peak | 
     if not -np.inf < value < np.inf or is_unresolved(point, hessian):
         return None
     point, covariance, conditioned = covariance_at(objective, point, hessian, tuple(edges))
-    if not conditioned and not isinstance(examine(objective, inside), Peak):
-        return None
+    if not conditioned:
+        meaningless = np.isnan(covariance.diagonal()).sum()
+        if meaningless > len(edges) or not isinstance(examine(objective, inside), Peak):
+            return None
     for j, edge in edges.items():
         if edge == "kink" or box.names[j] in solution.flat:
             stretch = flat_stretch(objective, inside, j)

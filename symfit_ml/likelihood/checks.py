@@ -58,7 +58,12 @@ def checked(likelihood: Likelihood, sample: Any, frequency: Any = None) -> Sampl
             raise DataError(
                 f"The model needs more than one array. Give the sample as a mapping: {{{entries}}}."
             )
-        table = {column_rules[0].name: sample}
+        table = {(name := column_rules[0].name): sample}
+        if getattr(getattr(sample, "index", None), "name", None) == name:
+            raise DataError(
+                f"This series has {name} as its index, so it seems to be a table of counts. Give "
+                f'{{"{name}": series.index, "count": series}} with frequency="count".'
+            )
     constants = _constants(known_rules, table)
     columns = {rule.name: numbers_of(rule.name, _entry(table, rule.name)) for rule in column_rules}
     functions = dict(sample.functions) if likelihood.functions and isinstance(sample, Sample) else {}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -24,7 +25,7 @@ from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.jumps import jumping_parameters
 from symfit_ml.numeric.kernel import EPSILON
 from symfit_ml.numeric.objective import Derivatives, Objective
-from symfit_ml.numeric.ranges import allowed, box_of, margins_of
+from symfit_ml.numeric.ranges import allowed, box_of, margins_of, rooms
 from symfit_ml.numeric.starts import draw_starts
 from symfit_ml.numeric.structure import kinked_parameters
 
@@ -279,6 +280,13 @@ class Binned(Bridged):
     def kinked(self) -> tuple[int, ...]:
         """Integration smooths a kink in the density, but a moving jump makes one at each edge."""
         return (jumping_parameters if self._differenced else kinked_parameters)(self.likelihood)
+
+    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
+        if not self._margins:
+            return None
+        free = copy(self)
+        free.box, free._margins = self.box, ()
+        return free, partial(rooms, self._margins, self._scalars, self.box.names)
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         return replace(self, counts=self.counts[toys]) if self.counts.ndim > 1 else self

@@ -44,11 +44,11 @@ def singular_points(likelihood: Likelihood) -> tuple[Bridge, ...]:
     brackets = sorted(divisors | {log.args[0] for log in whole.atoms(sp.log)}, key=sp.default_sort_key)
     parts = whole.atoms(sp.Add, sp.Function, sp.Pow)
     # With nothing to divide by, a part that vanishes matters only if it is a divisor itself, or in a log.
-    exposed = {factor for bracket in brackets for factor in sp.Mul.make_args(bracket)}
-    exposed |= whole.atoms(sp.besseli, sp.besselj, sp.lowergamma)
+    factors = {factor for bracket in brackets for factor in sp.Mul.make_args(bracket)}
+    exposed = factors | divisors | whole.atoms(sp.besseli, sp.besselj, sp.lowergamma)
     found = []
     for j, parameter in enumerate(parameters):
-        own = [b for b in brackets if b.free_symbols == {parameter}]
+        own = sorted((b for b in factors if b.free_symbols == {parameter}), key=sp.default_sort_key)
         roots = {-b.subs(parameter, 0) / b.diff(parameter): b for b in own if b.diff(parameter).is_number}
         for root, bracket in (roots | {sp.S.Zero: parameter}).items():
             suspects = parts if bracket in divisors else exposed

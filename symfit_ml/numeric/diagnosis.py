@@ -176,7 +176,7 @@ class _Survey:
                 if rise > self.tolerance:
                     farther, far_rise = self._profile(j, self._beside(j, side, 8.0))
                     return ascend(self.objective, farther if far_rise > rise else point)
-                if rise >= -self.tolerance:
+                if rise >= -self.tolerance and not self._leaves_its_end_slowly(j, side, point):
                     level.setdefault(j, {})[side] = point
                 parabola = (point[j] - top.point[j]) ** 2 / (2 * peak.covariance[j, j])
                 steep[j] &= not (parabola > 1e-4 or -rise < 100 * parabola)
@@ -282,6 +282,13 @@ class _Survey:
             return {}
         return {j: float(np.sign(point[j])) for j in np.flatnonzero(moving).tolist()}
 
+    def _leaves_its_end_slowly(self, j: int, side: float, beside: Array) -> bool:
+        """Whether ln L only seems level near an end, as exp(-1/tau) does near zero, and falls further in."""
+        alone = (np.abs(beside - self.top.point) < 1e-6 * self.spread)[~self.unit[j]].all()
+        if not (self.top.on_edge[j] and alone) or j in self.objective.kinked:
+            return False
+        return self._profile(j, self._beside(j, side, 30.0))[1] < -1e3 * self.tolerance
+
     def _level_to_an_end(self, level: dict[int, dict[float, Array]]) -> Ascent | None:
         """The end of a range, if the top is only where a climb stalled on its way there, as on -v^4."""
         for j, sides in level.items():
@@ -302,7 +309,9 @@ class _Survey:
         )
         for j, sides in level.items():
             side = float(np.sign(top.point[j] - self.middle[j]))
-            endless = np.isinf(self.box.high[j] if side > 0 else self.box.low[j]) and not self.box.period[j]
+            end = self.box.inner[side > 0][j]
+            endless = np.isinf(end) or self.objective.value(np.where(self.unit[j], end, top.point)) == -np.inf
+            endless &= not self.box.period[j] and (np.isinf(end) or dead[j])
             if endless and side in sides and ((dead[j] and fallen) or self._falls_inwards(j)):
                 runaways[j] = side
         if runaways:

@@ -9,6 +9,7 @@ from symfit_ml.numeric.newton import Climb, Mask, climb
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.peak import Route
 from symfit_ml.numeric.unbounded import Unbounded, roam
+from symfit_ml.numeric.walls import along_wall, is_walled, within_conditions
 
 WORST = 1e100
 """What SciPy is told that -ln L is where it does not exist."""
@@ -56,7 +57,34 @@ def ascend(
         found = polish(objective, method(objective, best.point, free), held, route or taken)
         if found.value >= best.value - (1e-9 if found.converged else 0):
             best = found
+        if method is _roamed and not best.converged and (top := _on_wall(objective, best, free, rough)):
+            if not rough:
+                return top
+            best = top
     return best
+
+
+@np.errstate(all="ignore")
+def _on_wall(objective: Objective, reached: Ascent, free: Mask, rough: bool) -> Ascent | None:
+    """Gradients stall against a border that ties parameters together, so the climb goes on along it."""
+    if free.sum() < 2:
+        return None
+    sizes = np.maximum(np.abs(reached.point), 1e-3 * typical(objective)[1])
+    if not is_walled(objective, reached.point, free, sizes):
+        return None
+    points = (way(objective, reached.point, free, sizes) for way in (within_conditions, along_wall))
+    point = next((p for p in points if p is not None and objective.value(p) > reached.value - 1e-9), None)
+    if point is None and rough:
+        return None
+    point = _simplex(objective, reached.point, free) if point is None else point
+    if (inside := polish(objective, point, ~free)).converged and not is_walled(
+        objective, inside.point, free, sizes
+    ):
+        return inside
+    value, gradient, hessian, _ = objective.derivatives(point)
+    low, high = objective.box.inner
+    on_edge = free & ((point <= low) | (point >= high))
+    return Ascent(point, float(value), gradient, hessian, False, on_edge, "minimisation")
 
 
 def local_maximum(objective: Objective, start: Array, held: Mask | None = None) -> tuple[Array, float]:

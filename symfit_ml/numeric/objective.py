@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -101,6 +102,10 @@ class Objective(ABC):
     def coarse(self, rows: int) -> Objective:
         """A cheaper objective on about this many rows, with its maxima near those of this one."""
         return self
+
+    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
+        """The objective without the conditions that tie its parameters, and how far a point meets each."""
+        return None
 
     def underflows(self, point: Array) -> bool:
         """Whether ln L is -inf at a possible point, only because some probability has rounded to zero."""

@@ -106,6 +106,13 @@ def margins_of(likelihood: Likelihood, sample: Sample) -> tuple[sp.Expr, ...]:
     return region.margins + tuple(rooms)
 
 
+def rooms(margins: tuple[sp.Expr, ...], sample: Sample, names: tuple[str, ...], point: Array) -> Array:
+    """The margins at one point, with an entry for each row where the rows set them."""
+    at = dict(zip(names, point, strict=True))
+    formulas = (margin.summand if isinstance(margin, Minimum) else margin for margin in margins)
+    return np.hstack([evaluate(formula, sample, at) for formula in formulas])
+
+
 def allowed(margins: tuple[sp.Expr, ...], sample: Sample, names: tuple[str, ...], points: Array) -> Any:
     """Whether each point meets the conditions, to within its own rounding."""
     at = dict(zip(names, np.moveaxis(points, -1, 0), strict=True))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from symfit_ml.numeric.condensing import condensed
 from symfit_ml.numeric.formulas import as_columns, evaluate
 from symfit_ml.numeric.kernel import Kernel, kernel
 from symfit_ml.numeric.objective import Derivatives, Objective
-from symfit_ml.numeric.ranges import allowed, box_of, margins_of
+from symfit_ml.numeric.ranges import allowed, box_of, margins_of, rooms
 from symfit_ml.numeric.starts import draw_starts
 from symfit_ml.numeric.structure import is_concave, kinked_parameters, remainders
 
@@ -136,6 +137,13 @@ class Unbinned(Bridged):
             smaller.box = self.box
             self._coarse[rows] = smaller
         return self._coarse[rows]
+
+    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
+        if not self._margins:
+            return None
+        free = copy(self)
+        free.box, free._margins = self.box, ()
+        return free, partial(rooms, self._margins, self.sample, self.box.names)
 
     def underflows(self, point: Array) -> bool:
         return not self.kinked and self._kernel.is_zero(point) and self._within(0.0, point) == 0

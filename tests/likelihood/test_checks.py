@@ -128,3 +128,10 @@ def test_an_unspecified_function_is_a_callable_or_a_column():
     columns = checked(FRACTION, {"x": [0, 0.5], "S": [0, 1], "B": [1, 1]})
     assert all(np.array_equal(sample[name], columns[name]) for name in "xSB")
     assert set(checked(FRACTION, sample).functions) == {"S", "B"}
+
+
+def test_a_table_of_counts_is_not_taken_for_the_data():
+    counts = pd.DataFrame({"r": [0, 0, 0, 4]})["r"].value_counts()
+    with pytest.raises(DataError, match="table of counts"):
+        checked(POISSON, counts)
+    assert checked(POISSON, {"r": counts.index, "count": counts}, "count").size == 4

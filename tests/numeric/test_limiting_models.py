@@ -181,3 +181,17 @@ def test_a_probability_that_rounds_to_zero_is_no_edge():
     model = sf.Model(logp, ["x", "integer 0 <= d <= 1"], "s > 0")
     with pytest.raises(sf.NoUniqueMaximumError, match="rounds to zero"):
         model.fit({"x": [*np.linspace(-2, 2, 20), 1e18], "d": [1] * 20 + [0]})
+
+
+def test_a_power_law_in_a_window_is_log_uniform_at_one():
+    model = sf.Model.from_pdf("(1-g)*x^(-g)/(10^(1-g) - 1)", "1 <= x <= 10", "g")
+    expected = stats.loguniform.logpdf([2, 5], 1, 10).sum()
+    assert model.fit([2, 5], fixed={"g": 1}).loglik == pytest.approx(expected)
+    assert model.fit([2, 5]).errors["g"] == pytest.approx(np.sqrt(6) / np.log(10), rel=1e-6)
+
+
+def test_decays_that_are_all_early_send_the_lifetime_to_zero():
+    early = sf.Model("y*log(1 - exp(-1/tau)) - (1 - y)/tau", "integer 0 <= y <= 1", "tau > 0").fit([1, 1, 1])
+    assert (early.values, early.at_boundary) == ({"tau": 0}, ("tau",))
+    with pytest.raises(sf.NoUniqueMaximumError, match="tau runs to 0"):
+        sf.Model("-t/tau - log(tau)", "t >= 0").fit_histogram(([9, 0, 0], [0, 1, 2, 3]))

@@ -1,0 +1,44 @@
+"""Maxima on a border that ties parameters together."""
+
+import numpy as np
+import pytest
+from scipy import optimize
+
+import symfit_ml as sf
+
+SQUARES = "-(x-a)^2/2 - (y-b)^2/2"
+
+
+def test_an_empty_class_puts_a_trinomial_on_its_border():
+    classes = ["integer 0 <= a <= 1", "integer 0 <= b <= 1 - a"]
+    model = sf.Model("a*log(p) + b*log(q) + (1-a-b)*log(1-p-q)", classes)
+    for route in (None, "minimisation"):
+        fit = model.fit({"a": [1, 0], "b": [0, 1], "w": [5, 4]}, frequency="w", route=route)
+        assert fit.values == pytest.approx({"p": 5 / 9, "q": 4 / 9})
+        assert fit.at_boundary == ("p", "q")
+
+
+def test_means_that_break_their_order_are_pooled():
+    model = sf.Model(f"{SQUARES} - (z-c)^2/2", ["x", "y", "z"], ["a", "b >= a", "c >= b"])
+    assert model.fit({"x": [3], "y": [2.5], "z": [0]}).point == pytest.approx([5.5 / 3] * 3)
+
+
+def test_a_point_outside_a_disc_gives_the_nearest_on_its_rim():
+    model = sf.Model(SQUARES, ["x", "y"], ["-1 <= a <= 1", "-sqrt(1-a^2) <= b <= sqrt(1-a^2)"])
+    assert model.fit({"x": [3], "y": [4]}).point == pytest.approx([0.6, 0.8])
+
+
+def test_a_linear_rate_stops_where_it_would_be_negative():
+    model = sf.Model("k*log(a + b*x) - a - b*x - log(k!)", "integer k >= 0", ["a", "b"], covariates="x")
+    assert model.fit({"x": [1, 2, 3, 4, 5], "k": [0, 0, 1, 4, 9]}).point == pytest.approx([-1.4, 1.4])
+
+
+def test_a_line_with_uniform_errors_is_a_linear_programme():
+    model = sf.Model.from_pdf(
+        "1/(2*w)", "a + b*x - w <= y <= a + b*x + w", ["a", "b", "w > 0"], covariates="x"
+    )
+    x = np.arange(12.0)
+    y = 1 + x + np.random.default_rng(0).uniform(-1, 1, 12)
+    rows = [[side, side * place, -1] for side in (1, -1) for place in x]
+    best = optimize.linprog([0, 0, 1], rows, np.append(y, -y), bounds=(None, None)).x
+    assert model.fit({"x": x, "y": y}).point == pytest.approx(best, rel=1e-6)
