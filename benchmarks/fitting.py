@@ -124,7 +124,7 @@ def toys(settings):
             def total(f, tau):
                 return -np.log(f * signal + ((1 - f) / tau) * np.exp(t * (-1 / tau))).sum()  # noqa: B023
 
-            values.append(list(minuit(total, truth.values(), [(0, 1), POSITIVE], hesse=False).values))
+            values.append(list(minuit(total, truth.values(), [(0, 1), POSITIVE]).values))
         return np.mean(values, axis=0)
 
     def batch():

@@ -189,7 +189,7 @@ class BinIntegrals:
             np.broadcast_to(self.functions[name](x.ravel()), x.size).reshape(x.shape)
             for name in density.functions
         ]
-        parameters = points[0] if single else points.T[:, owner]
+        parameters = points[0].tolist() if single else points.T[:, owner]
         entries = density.log[2 * derivatives](*parameters, *self.constants, x, *given)
         table = np.empty((len(entries), *x.shape))
         for k, entry in enumerate(entries):

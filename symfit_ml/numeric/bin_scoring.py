@@ -18,7 +18,9 @@ _STEPS = 14
 
 def scored_peak(objective: Binned, start: Array) -> Peak | None:
     """The regular maximum above `start`, if scoring finds one and the exact derivatives confirm it."""
-    point = _scored(objective, start)
+    # Over a last step of length d, in errors, the Hessian changes by about d/sqrt(N) of itself.
+    tolerance = min(max(1e-10 * objective.counts.sum(), TOLERANCE), 1e-5)
+    point = _scored(objective, start, tolerance)
     for _ in range(3):
         if point is None or not ((objective.box.low < point) & (point < objective.box.high)).all():
             break
@@ -28,12 +30,12 @@ def scored_peak(objective: Binned, start: Array) -> Peak | None:
         if not (conditioned and np.isfinite(value) and step @ gradient < 0.1):
             break
         point = point + step
-        if step @ gradient < TOLERANCE:
-            return Peak(objective.box.wrapped(point), value, covariance, "root finding")
+        if step @ gradient < tolerance:
+            return Peak(objective.box.wrapped(point), value + step @ gradient / 2, covariance, "root finding")
     return None
 
 
-def _scored(objective: Binned, start: Array) -> Array | None:
+def _scored(objective: Binned, start: Array, tolerance: float) -> Array | None:
     mesh, density, (low, high) = objective.integrals.mesh, objective.integrals.density, objective.box.inner
     if objective.total != "observed" or density.functions or density.moving_ends or objective.constrained:
         return None
@@ -50,7 +52,7 @@ def _scored(objective: Binned, start: Array) -> Array | None:
     distance = 0.0
     with np.errstate(all="ignore"):
         for _ in range(_STEPS):
-            log, *slopes = density.log[1](*point, *objective.integrals.constants, x)
+            log, *slopes = density.log[1](*point.tolist(), *objective.integrals.constants, x)
             table[0] = values = np.exp(log - np.maximum.reduce(log, None)) * weights
             for row, slope in zip(table[1:], slopes, strict=True):
                 np.multiply(slope, values, out=row)
@@ -68,7 +70,7 @@ def _scored(objective: Binned, start: Array) -> Array | None:
             if not ((low < point) & (point < high)).all():
                 return None
             distance, previous = step @ score, distance
-            if distance < 1e-7 or distance**2 < 1e-9 * min(previous, 1):
+            if distance < 1e-7 or distance**2 < tolerance * min(previous, 1):
                 # A run to infinity also flattens out, but never closes in so fast.
                 return point if distance < previous / 30 else None
     return None

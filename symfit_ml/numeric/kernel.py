@@ -144,7 +144,8 @@ class BoundKernel:
         entries, positions = self._run(self.program.derivatives, points), _hessian_positions(size)
         if points.ndim == 1 and not self._batch:
             row, noise = np.array(entries, float), EPSILON * float(entries[1])
-            return Derivatives(_certain(float(entries[0]), noise), row[2 : 2 + size], row[positions], noise)
+            hessian = row[positions] if size != 1 else row[None, 3:]
+            return Derivatives(_certain(float(entries[0]), noise), row[2 : 2 + size], hessian, noise)
         table = np.empty((*np.broadcast_shapes(points.shape[:-1], self._batch), len(entries)))
         for k, entry in enumerate(entries):
             table[..., k] = entry

@@ -142,7 +142,7 @@ class HazardExcess(sp.Function):
 
     @staticmethod
     def numeric(z: Any, hazard: Any) -> Any:
-        if not np.any(z > 20):
+        if not (z > 20 if isinstance(z, float) else (z > 20).any()):
             return hazard - z
         fraction = reduce(lambda tail, k: k / 2 / (z + tail), range(8, 0, -1), 0.0)
         return np.where(z > 20, fraction, hazard - z)

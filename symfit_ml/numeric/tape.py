@@ -14,12 +14,16 @@ from sympy.core.function import ArgumentIndexError
 from sympy.logic.boolalg import Boolean
 
 from symfit_ml.errors import ModelError
+from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.counterparts import counterpart, differenced
 from symfit_ml.numeric.special import Flat
 from symfit_ml.numeric.stable import Exp, Log
 
 ROWS = 1
 """In `Node.needs`, the bit of the columns. Parameter j has the bit ``2 << j``."""
+
+_ONES = np.ones(BLOCK)
+"""A product with these sums a block faster than a reduction does."""
 
 _STEPWISE = (Flat, Boolean, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.DiracDelta, sp.KroneckerDelta)
 
@@ -216,7 +220,7 @@ class Tape:
     def function(self, inputs: Sequence[int], outputs: Sequence[int]) -> Callable[..., tuple[Any, ...]]:
         """Generate the NumPy function from some nodes to others. No name from a user enters its source."""
         scope: dict[str, Any] = {"ONE": np.float64(1), "inf": np.inf, "nan": np.nan}
-        scope |= {"where": np.where, "root": np.sqrt, "dot": np.vecdot, "total": np.add.reduce}
+        scope |= {"where": np.where, "root": np.sqrt, "dot": np.vecdot, "ONES": _ONES}
         names = {number: f"a{k}" for k, number in enumerate(inputs)}
         lines = [f"def compiled({', '.join(f'a{k}' for k in range(len(inputs)))}):"]
         order = self._schedule(outputs, inputs)
@@ -257,7 +261,7 @@ _SOURCES: Mapping[str, str] = {
     "inverse": "ONE / {0}",
     "root": "root({0})",
     "where": "where({0}, {1}, {2})",
-    "total": "total({0}, -1)",
+    "total": "{0} @ ONES[: {0}.shape[-1]]",
     "dot": "dot({0}, {1})",
     "size": "abs({0})",
 }
