@@ -22,7 +22,7 @@ from symfit_ml.numeric.landmarks import landmarks
 
 # Lobatto's seven nodes on [0, 1]. The second row of the rule is zero on polynomials of the fifth degree.
 _LEGENDRE = np.polynomial.Legendre.basis(6)
-_ROOTS = np.concatenate([[-1], np.sort(_LEGENDRE.deriv().roots()), [1]])
+_ROOTS = np.concatenate([[-1], np.sort(_LEGENDRE.deriv().roots().real), [1]])
 _NODES = (1 + _ROOTS[:, None]) / 2
 _RULE = np.array([1 / _LEGENDRE(_ROOTS) ** 2, 1 / _LEGENDRE(_ROOTS)]) / 42
 _PIECES = np.array([0, 1 / 64, 1 / 8, 1 / 2, 7 / 8, 63 / 64, 1])
