@@ -25,6 +25,7 @@ from symfit_ml.checking.statements import Chain, Side
 from symfit_ml.checking.trials import closed_estimators, estimated_trials
 from symfit_ml.notation.printing import text
 from symfit_ml.notation.vocabulary import CONST, Aggregate
+from symfit_ml.symbolic.sums import normal_form, statistics_of
 
 Comparison = Literal["equal", "offset", "ratio", "ordered"]
 _MOMENTS = (Expectation, Covariance, Bound, Information)
@@ -158,6 +159,17 @@ def _keeps_a_zero(link: Link, lexicon: Lexicon) -> bool:
         return False
 
 
+def _expands_a_sum(link: Link, lexicon: Lexicon) -> bool:
+    """Whether a line opens by multiplying a sum out. No equation to be solved has a term on both sides."""
+    left, right = link.sides
+    if link.left is not link.chain.sides[0] or link.sides.has(Quantity, CONST) or lexicon.hatted(link.sides):
+        return False
+    if not (lexicon.bare(right) and any(map(lexicon.bare, left.atoms(Aggregate)))):
+        return False
+    before, gap = (sp.expand(normal_form(side, lexicon.likelihood)) for side in (left, left - right))
+    return any(not gap.has(statistic) for statistic in statistics_of(before))
+
+
 def _may_hold_at_estimate(link: Link, lexicon: Lexicon) -> bool:
     """ln L and its derivatives are identities. A closing "= 0", an equation or a hat means the estimate."""
     own = outermost(link.sides)
@@ -165,7 +177,7 @@ def _may_hold_at_estimate(link: Link, lexicon: Lexicon) -> bool:
     orders = {q.order for q in named if isinstance(q, LogLik) and lexicon.bare(q)}
     if mixes_hats(link, lexicon) or any(isinstance(q, Expectation) and not q.labels.has(LogLik) for q in own):
         return False
-    if _keeps_a_zero(link, lexicon):
+    if _keeps_a_zero(link, lexicon) or _expands_a_sum(link, lexicon):
         return False
     if lexicon.hatted(link.sides):
         return True

@@ -222,3 +222,10 @@ def test_a_sympy_equation_is_a_line():
     total = sp.Sum(r[i], (i, 1, n))
     assert letters(check(model("poisson"), sp.Eq(mu, total / n))) == "c"
     assert letters(check(model("poisson"), [sp.Eq(mu, total)])) == "w"
+
+
+def test_a_lost_cross_term_is_wrong_though_it_vanishes_at_the_estimate():
+    model = Model("-(x-mu)^2/(2*s^2) - log(s)", "x", ["mu", "s > 0"])
+    assert check(model, "sum((x-mu)^2) = sum(x^2) - N*mu^2").lines[0].verdict == "wrong"
+    for line in ("sum((x-mu)^2) = N*s^2", "s^2 = mean((x-mu)^2) = mean(x^2) - mu^2", "sum(x/mu) = N"):
+        assert check(model, line).passed
