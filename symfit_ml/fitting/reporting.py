@@ -18,6 +18,7 @@ _EDGES = {
     "support": "at an edge of the support",
     "kink": "at a kink",
     "flat": "at a flat top",
+    "tied": "correlated with a kink",
 }
 
 

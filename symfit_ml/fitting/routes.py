@@ -17,7 +17,7 @@ from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.condensing import tabulated
 from symfit_ml.numeric.curvature import covariance_at, is_unresolved
 from symfit_ml.numeric.diagnosis import examine
-from symfit_ml.numeric.flats import flat_note, flat_stretch
+from symfit_ml.numeric.flats import flat_note, flat_stretch, without_tied_errors
 from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.least_squares import fit_curve
 from symfit_ml.numeric.maximise import maximise
@@ -61,7 +61,7 @@ def fit_sample(
         if rows.rows > BLOCK and objective.cost > 1 and len(rows.columns) == 1 and likelihood.data[0].integer:
             objective = Unbinned(likelihood, tabulated(rows))
         peak = _maximum(objective, start, route)
-    fit = Fit(model, likelihood, rows, objective, peak, fixed)
+    fit = Fit(model, likelihood, rows, objective, without_tied_errors(objective, peak), fixed)
     require_density(model.likelihood, rows, fit.values)
     return fit
 

@@ -1,4 +1,6 @@
-"""A flat top between two kinks, such as the median of an even number of points."""
+"""Tops at kinks: flat ones, such as the median of an even number of points, and what moves with them."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.local import typical
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Objective
+from symfit_ml.numeric.peak import Edge, Peak
 
 
 def flat_stretch(objective: Objective, point: Array, j: int) -> Array | None:
@@ -31,6 +34,29 @@ def flat_stretch(objective: Objective, point: Array, j: int) -> Array | None:
         still = level(middle := (inner + outer) / 2)
         inner, outer = np.where(still, middle, inner), np.where(still, outer, middle)
     return np.asarray(point[j] + inner)
+
+
+@np.errstate(all="ignore")
+def without_tied_errors(objective: Objective, peak: Peak) -> Peak:
+    """Curvature holds a parameter on its kink, so it understates the error of any that moves with it."""
+    kinks = [j for j, edge in peak.edges.items() if edge == "kink"]
+    if not kinks or len(peak.edges) == len(peak.point):
+        return peak
+    point = np.clip(peak.point, *objective.box.inner)
+    errors, tied = np.sqrt(peak.covariance.diagonal()), np.zeros(len(point), bool)
+    for j in kinks:
+        step, width = np.eye(len(point))[j], typical(objective)[1][j]
+        for _ in range(40):
+            sides = np.clip(point + np.outer([width, -width], step), *objective.box.inner)
+            if not peak.value - objective.value(sides).mean() > 0.7:
+                break
+            width /= 2
+        # How far the others would move, about one error to either side of the kink.
+        above, below = np.nan_to_num(objective.derivatives(sides).gradient) @ np.nan_to_num(peak.covariance)
+        tied |= np.abs(above - below) > 0.7 * errors
+    covariance = np.where(tied | tied[:, None], np.nan, peak.covariance)
+    moving: dict[int, Edge] = dict.fromkeys(np.flatnonzero(tied).tolist(), "tied")
+    return replace(peak, covariance=covariance, edges=peak.edges | moving)
 
 
 def flat_note(name: str, stretch: Array) -> str:

@@ -17,15 +17,18 @@ def jumping_parameters(likelihood: Likelihood) -> tuple[int, ...]:
         index
         for index, parameter in enumerate(likelihood.parameters)
         if parameter in likelihood.edge_parameters
-        or any(_jumps_with(step, parameter, likelihood.columns) for step in steps)
+        or any(_jumps_with(step, parameter, likelihood) for step in steps)
     )
 
 
-def _jumps_with(step: sp.Expr, parameter: sp.Symbol, columns: tuple[sp.Symbol, ...]) -> bool:
-    """Branches that meet at their border make only a kink."""
-    if not isinstance(step, sp.Piecewise):
+def _jumps_with(step: sp.Expr, parameter: sp.Symbol, likelihood: Likelihood) -> bool:
+    """Branches that meet at their border make only a kink, and so do those times a factor that vanishes."""
+    cases, columns = step, likelihood.columns
+    if isinstance(step, sp.Heaviside | sp.sign):
+        cases = sp.Piecewise((1, step.args[0] > 0), (step.func(-1), True))
+    if not isinstance(cases, sp.Piecewise):
         return bool(step.has(parameter))
-    for (value, test), (following, _) in zip(step.args, step.args[1:], strict=False):
+    for (value, test), (following, _) in zip(cases.args, cases.args[1:], strict=False):
         if not (test.has(parameter) and test.has(*columns)):
             continue
         if not test.is_Relational:
@@ -35,9 +38,13 @@ def _jumps_with(step: sp.Expr, parameter: sp.Symbol, columns: tuple[sp.Symbol, .
         if (slope := gap.diff(x)).has(x) or slope == 0:
             return True
         border = sp.expand_mul(-gap.xreplace({x: sp.S.Zero}) / slope)
-        difference = (value - following).xreplace({x: border})
-        point = {s: sp.Rational(13 + 2 * k, 11) for k, s in enumerate(sp.ordered(difference.free_symbols))}
-        size = abs(difference.xreplace(point).evalf(30))
-        if not (size.is_comparable and size < 1e-20):
+        whole = likelihood.term.xreplace({step: value}) - likelihood.term.xreplace({step: following})
+        if not any(_vanishes(gap.xreplace({x: border})) for gap in (value - following, whole)):
             return True
     return False
+
+
+def _vanishes(difference: sp.Expr) -> bool:
+    point = {s: sp.Rational(13 + 2 * k, 11) for k, s in enumerate(sp.ordered(difference.free_symbols))}
+    size = abs(difference.xreplace(point).evalf(30))
+    return bool(size.is_comparable and size < 1e-20)

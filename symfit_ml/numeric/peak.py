@@ -6,7 +6,7 @@ from typing import Literal
 from symfit_ml.likelihood.sample import Array
 
 Route = Literal["closed form", "root finding", "minimisation"]
-Edge = Literal["range", "support", "kink", "flat"]
+Edge = Literal["range", "support", "kink", "flat", "tied"]
 
 
 @dataclass(frozen=True)

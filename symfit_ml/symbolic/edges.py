@@ -33,6 +33,8 @@ def limits_of(parameter: sp.Symbol, likelihood: Likelihood) -> tuple[sp.Expr | N
         limit, widening = _only_root(gap, parameter, likelihood), sign(gap.diff(parameter), likelihood)
         if limit is None or not widening:
             return None
+        if not gap.is_polynomial(parameter) and sign(limit, likelihood) is None:
+            return None  # On some rows the root lies beyond a pole, as for x > m - s/k, and limits nothing.
         limits[widening].append(limit)
     return _extreme(limits[1], 1, likelihood), _extreme(limits[-1], -1, likelihood)
 

@@ -42,3 +42,13 @@ def test_a_line_with_uniform_errors_is_a_linear_programme():
     rows = [[side, side * place, -1] for side in (1, -1) for place in x]
     best = optimize.linprog([0, 0, 1], rows, np.append(y, -y), bounds=(None, None)).x
     assert model.fit({"x": x, "y": y}).point == pytest.approx(best, rel=1e-6)
+
+
+def test_a_parameter_that_moves_with_a_kink_gets_no_error_from_curvature():
+    logp = "-(x - m)*Piecewise((k, x >= m), (-1/k, True))/s - log(s*(k + 1/k))"
+    x = np.random.default_rng(0).laplace(size=400)
+    skewed = sf.Model(logp, "x", ["m", "s > 0", "k > 0"]).fit(x)
+    assert np.isnan(skewed.errors["k"])
+    assert skewed.interval("m").level.probability == pytest.approx(0.6827, abs=1e-4)
+    plain = sf.Model("-abs(x - m)/s - log(2*s)", "x").fit(x)
+    assert plain.errors["s"] == pytest.approx(plain.values["s"] / 20)

@@ -8,6 +8,7 @@ from scipy import optimize
 
 from symfit_ml import Model
 from symfit_ml.symbolic import solving
+from symfit_ml.symbolic.edges import limits_of
 from symfit_ml.symbolic.steps import Root, Unsolved
 
 RNG = np.random.default_rng(2)
@@ -235,3 +236,8 @@ def test_past_its_budget_the_solver_says_so_and_gives_the_score(monkeypatch):
 def test_a_solution_pickles():
     solution = Model.from_curve("a + b*x + d*x^2 + f*x^3").solve()
     assert str(pickle.loads(pickle.dumps(solution))) == str(solution)
+
+
+def test_a_root_beyond_a_pole_is_no_limit():
+    model = Model("-log(s) - (x - m + s/k)/s + const", "x > m - s/k", ["m", "s > 0", "k > 0"])
+    assert limits_of(model.likelihood.parameters[2], model.likelihood) is None
