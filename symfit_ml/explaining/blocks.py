@@ -27,6 +27,13 @@ def spans(line: Line) -> Sequence[Span]:
     return (line,) if isinstance(line, Span) else line
 
 
+def enumerated(items: Sequence[Line]) -> list[Span]:
+    """The items as in "a, b and c"."""
+    joints = [", "] * (len(items) - 2) + [" and "] * (len(items) > 1) + [""]
+    pieces = (span for item, joint in zip(items, joints, strict=False) for span in (*spans(item), joint))
+    return [span for span in pieces if span != ""]
+
+
 @dataclass(frozen=True)
 class Heading:
     """A title (level 0), or the heading of a section (1) or of a subsection (2)."""

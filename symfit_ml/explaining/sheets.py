@@ -7,7 +7,17 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symfit_ml.errors import ModelError
-from symfit_ml.explaining.blocks import Block, Code, Heading, Items, Line, Math, Paragraph, Span, Table
+from symfit_ml.explaining.blocks import (
+    Block,
+    Code,
+    Heading,
+    Items,
+    Line,
+    Math,
+    Paragraph,
+    Table,
+    enumerated,
+)
 from symfit_ml.explaining.solution import explain
 from symfit_ml.fitting.fit import Fit
 from symfit_ml.fitting.goodness import has_goodness
@@ -73,12 +83,6 @@ def _numbers(column: Sequence[float]) -> list[Math]:
     return [Math(_number(value)) for value in column]
 
 
-def _listed(formulas: Sequence[str]) -> list[Span]:
-    spans: list[Span] = [span for formula in formulas for span in (Math(formula), ", ")]
-    spans = spans[:-1]
-    return [*spans[:-2], " and ", spans[-1]] if len(spans) > 1 else spans
-
-
 def _statement(exercise: Exercise) -> list[Block]:
     """The model in the words of the worked solution."""
     blocks = explain(exercise.model, exercise.fit, parts=["model"]).blocks
@@ -95,7 +99,7 @@ def _has_bound_formula(model: Model) -> bool:
 def _tasks(exercise: Exercise) -> Iterator[Line]:
     fit = exercise.fit
     model = exercise.model if fit is None else Model.of(fit.likelihood)
-    names = _listed([latex(parameter) for parameter in model.likelihood.parameters])
+    names = enumerated([Math(latex(parameter)) for parameter in model.likelihood.parameters])
     several = "s" * (len(model.parameters) > 1)
     if fit is not None and fit.histogram is not None:
         yield f"Write down the expected content of a bin, and {_METHODS[exercise.statistic]}."
@@ -124,7 +128,7 @@ def _data(exercise: Exercise, fit: Fit, file: str) -> Iterator[Block]:
     values = {v.name: fit.sample.constants[v.name] for v in fit.likelihood.supplied}
     if values:
         yield Paragraph(
-            ["Take ", *_listed([f"{_name(k).latex} = {_number(v)}" for k, v in values.items()]), "."]
+            ["Take ", *enumerated([Math(f"{_name(k).latex} = {_number(v)}") for k, v in values.items()]), "."]
         )
     table = exercise.table
     rows = len(next(iter(table.values())))

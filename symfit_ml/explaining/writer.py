@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symfit_ml.explaining.blocks import Block, Equation, Heading, Math, Paragraph, Span, spans
+from symfit_ml.explaining.blocks import Block, Equation, Heading, Math, Paragraph, Span, enumerated, spans
 from symfit_ml.explaining.folding import fits_page
 from symfit_ml.likelihood.drafting import unused_name
 from symfit_ml.likelihood.record import Likelihood
@@ -182,11 +182,7 @@ class Writer:
             return [fill]
         if isinstance(fill, sp.Basic):
             return [Math(self.tex(fill))]
-        items = list(fill)
-        joints = [", "] * (len(items) - 2) + [" and "] * (len(items) > 1) + [""]
-        return [
-            span for item, joint in zip(items, joints, strict=False) for span in (*self.inline(item), joint)
-        ]
+        return enumerated([self.inline(item) for item in fill])
 
     def show(self, *formulas: str, end: str = ".") -> None:
         """Display formulas that define a name, or that hold for one sample."""

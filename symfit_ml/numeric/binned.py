@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +24,7 @@ from symfit_ml.numeric.formulas import evaluate
 from symfit_ml.numeric.jumps import jumping_parameters
 from symfit_ml.numeric.kernel import EPSILON
 from symfit_ml.numeric.objective import Derivatives, Objective
-from symfit_ml.numeric.ranges import allowed, box_of, margins_of, rooms
+from symfit_ml.numeric.ranges import Bordered, box_of, margins_of
 from symfit_ml.numeric.starts import draw_starts
 from symfit_ml.numeric.structure import kinked_parameters
 
@@ -66,7 +65,7 @@ def fixed_support(likelihood: Likelihood, constants: Mapping[str, float]) -> tup
 
 
 @dataclass(eq=False)
-class Binned(Bridged):
+class Binned(Bridged, Bordered):
     """-chi^2/2 of a histogram, or of each in a batch of toys (toys, bins), plus any constraint terms.
 
     Attributes
@@ -106,9 +105,9 @@ class Binned(Bridged):
         floor = np.where(self._counts.any(axis=0), 0.0, 1e-4)
         tolerance = 1e-9 if self._differenced else 1e-6
         self.integrals = BinIntegrals(density, mesh, self._known, self.functions, floor, tolerance)
-        self._scalars = Sample({likelihood.data[0].name: self.edges[:1]}, self.constants)
-        self.box = box_of(self._parts.unsupported, self._scalars)
-        self._margins = margins_of(self._parts.unsupported, self._scalars)
+        self._margin_sample = Sample({likelihood.data[0].name: self.edges[:1]}, self.constants)
+        self.box = box_of(self._parts.unsupported, self._margin_sample)
+        self._margins = margins_of(self._parts.unsupported, self._margin_sample)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Binned, tuple(getattr(self, name) for name in self.__dataclass_fields__)
@@ -174,7 +173,7 @@ class Binned(Bridged):
 
     def _existing(self, value: Array, points: Array) -> Array:
         if self._margins:
-            value = np.where(allowed(self._margins, self._scalars, self.box.names, points), value, -np.inf)
+            value = self._within(value, points)
         return np.asarray(np.fmax(value, -np.inf))
 
     def terms(self, contents: Array) -> Array:
@@ -280,13 +279,6 @@ class Binned(Bridged):
     def kinked(self) -> tuple[int, ...]:
         """Integration smooths a kink in the density, but a moving jump makes one at each edge."""
         return (jumping_parameters if self._differenced else kinked_parameters)(self.likelihood)
-
-    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
-        if not self._margins:
-            return None
-        free = copy(self)
-        free.box, free._margins = self.box, ()
-        return free, partial(rooms, self._margins, self._scalars, self.box.names)
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         return replace(self, counts=self.counts[toys]) if self.counts.ndim > 1 else self

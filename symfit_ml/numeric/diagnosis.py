@@ -10,7 +10,7 @@ from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.blocks import BLOCK
 from symfit_ml.numeric.curvature import covariance_at, is_unresolved
 from symfit_ml.numeric.flats import flat_note, flat_stretch
-from symfit_ml.numeric.local import Ascent, ascend, polish, typical
+from symfit_ml.numeric.local import Ascent, ascend, polish
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import NEAREST, Objective
 from symfit_ml.numeric.peak import Edge, Peak, Route
@@ -113,7 +113,7 @@ def _spike(objective: Objective, top: Ascent) -> Failure | None:
     unresolved = is_unresolved(top.point, top.hessian)
     if top.converged and not top.on_edge.any() and not unresolved:
         return None
-    spread = typical(objective)[1]
+    spread = objective.typical[1]
     rising = (room < 1e-40 + 1e-13 * np.abs(top.point)) & (np.abs(top.gradient) * room > 0.01)
     if not top.converged and objective.kinked:
         nudges = np.diag(1e-15 * np.abs(top.point) + 1e-11 * spread)[list(objective.kinked)]
@@ -135,7 +135,7 @@ class _Survey:
 
     def __init__(self, objective: Objective, top: Ascent) -> None:
         self.objective, self.box, self.top = objective, objective.box, top
-        self.middle, self.spread = typical(objective)
+        self.middle, self.spread = objective.typical
         self.noise = noise = objective.derivatives(top.point).noise
         # Each row feels the rounding of a parameter in its own way, as a + b x does far from the origin.
         noise += 1e-16 * np.sqrt(np.nansum(np.abs(top.hessian.diagonal()) * top.point**2 * ~top.on_edge))
@@ -310,8 +310,10 @@ class _Survey:
         for j, sides in level.items():
             side = float(np.sign(top.point[j] - self.middle[j]))
             end = self.box.inner[side > 0][j]
-            endless = np.isinf(end) or self.objective.value(np.where(self.unit[j], end, top.point)) == -np.inf
-            endless &= not self.box.period[j] and (np.isinf(end) or dead[j])
+            endless = not self.box.period[j] and (
+                np.isinf(end)
+                or (dead[j] and self.objective.value(np.where(self.unit[j], end, top.point)) == -np.inf)
+            )
             if endless and side in sides and ((dead[j] and fallen) or self._falls_inwards(j)):
                 runaways[j] = side
         if runaways:

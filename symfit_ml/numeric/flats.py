@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from symfit_ml.likelihood.sample import Array
-from symfit_ml.numeric.local import typical
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Objective
 from symfit_ml.numeric.peak import Edge, Peak
@@ -21,7 +20,7 @@ def flat_stretch(objective: Objective, point: Array, j: int) -> Array | None:
         inside = (trials[:, j] >= box.low[j]) & (trials[:, j] <= box.high[j])
         return np.asarray(inside & (objective.value(trials) >= floor))
 
-    least = 1e-6 * typical(objective)[1][j] + 1e-14 * abs(point[j])
+    least = 1e-6 * objective.typical[1][j] + 1e-14 * abs(point[j])
     if not level(np.array([-least, least])).any():
         return None
     inner, outer = np.zeros(2), np.array([-least, least])
@@ -45,7 +44,7 @@ def without_tied_errors(objective: Objective, peak: Peak) -> Peak:
     point = np.clip(peak.point, *objective.box.inner)
     errors, tied = np.sqrt(peak.covariance.diagonal()), np.zeros(len(point), bool)
     for j in kinks:
-        step, width = np.eye(len(point))[j], typical(objective)[1][j]
+        step, width = np.eye(len(point))[j], objective.typical[1][j]
         for _ in range(40):
             sides = np.clip(point + np.outer([width, -width], step), *objective.box.inner)
             if not peak.value - objective.value(sides).mean() > 0.7:

@@ -194,16 +194,6 @@ class Kernel:
         """Bind a sample, so that work free of the parameters is done once for many evaluations."""
         return BoundKernel(self, columns, constants, weights, {} if totals is None else totals)
 
-    def value(
-        self, points: Array, columns: Sequence[Array], constants: Sequence[Any], weights: Array | None = None
-    ) -> Any:
-        return self.on(columns, constants, weights).value(points)
-
-    def derivatives(
-        self, points: Array, columns: Sequence[Array], constants: Sequence[Any], weights: Array | None = None
-    ) -> Derivatives:
-        return self.on(columns, constants, weights).derivatives(points)
-
 
 @lru_cache(maxsize=256)
 def kernel(

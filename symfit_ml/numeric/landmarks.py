@@ -6,6 +6,8 @@ from functools import lru_cache
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symfit_ml.numeric.structure import is_affine
+
 _STEPWISE = (sp.Abs, sp.sign, sp.Heaviside)
 
 
@@ -20,7 +22,7 @@ def landmarks(
     """
     points, profiles = set(), {term} if term.has(x) else set()
     for bracket in {g for formula in (term, *factors) for g in _brackets(formula, x) if g.has(x)}:
-        slope = bracket.diff(x) if _is_linear(bracket, x) else None
+        slope = bracket.diff(x) if is_affine(bracket, (x,)) else None
         if slope is not None and slope != 0:
             points.add(-bracket.xreplace({x: sp.S.Zero}) / slope)
         elif not bracket.is_extended_positive:
@@ -45,7 +47,7 @@ def _brackets(expr: sp.Basic, x: sp.Symbol) -> Iterator[sp.Expr]:
         yield expr.args[0]
     elif expr.is_Pow and expr.base.is_Add:
         # A square is smooth at its zero, which is worth having only where it costs nothing.
-        if _is_linear(expr.base, x) or not (expr.exp.is_Integer and expr.exp > 0):
+        if is_affine(expr.base, (x,)) or not (expr.exp.is_Integer and expr.exp > 0):
             yield expr.base
     elif isinstance(expr, sp.Function):
         # The zero of a logarithm's argument is an end of the density; that of a mixture is of no interest.
@@ -57,17 +59,10 @@ def _brackets(expr: sp.Basic, x: sp.Symbol) -> Iterator[sp.Expr]:
         yield from _brackets(arg, x)
 
 
-def _is_linear(expr: sp.Expr, x: sp.Symbol) -> bool:
-    varying = [arg for arg in expr.args if arg.has(x)]
-    if expr.is_Add or (expr.is_Mul and len(varying) == 1):
-        return all(_is_linear(arg, x) for arg in varying)
-    return bool(expr == x)
-
-
 def _is_simple(part: sp.Expr, x: sp.Symbol) -> bool:
     """Whether a component is one function of a linear bracket, so that any peak is at the bracket's zero."""
     varying = [arg for arg in part.args if arg.has(x)]
-    if _is_linear(part, x):
+    if part.has(x) and is_affine(part, (x,)):
         return True
     return (
         bool(part.is_Mul or part.is_Pow or part.func is sp.exp)

@@ -69,7 +69,7 @@ def _on_wall(objective: Objective, reached: Ascent, free: Mask, rough: bool) -> 
     """Gradients stall against a border that ties parameters together, so the climb goes on along it."""
     if free.sum() < 2:
         return None
-    sizes = np.maximum(np.abs(reached.point), 1e-3 * typical(objective)[1])
+    sizes = np.maximum(np.abs(reached.point), 1e-3 * objective.typical[1])
     if not is_walled(objective, reached.point, free, sizes):
         return None
     points = (way(objective, reached.point, free, sizes) for way in (within_conditions, along_wall))
@@ -85,11 +85,6 @@ def _on_wall(objective: Objective, reached: Ascent, free: Mask, rough: bool) -> 
     low, high = objective.box.inner
     on_edge = free & ((point <= low) | (point >= high))
     return Ascent(point, float(value), gradient, hessian, False, on_edge, "minimisation")
-
-
-def local_maximum(objective: Objective, start: Array, held: Mask | None = None) -> tuple[Array, float]:
-    """The point and value that `ascend` reaches."""
-    return ascend(objective, start, held)[:2]
 
 
 def _roamed(objective: Objective, start: Array, free: Mask) -> Array:
@@ -154,7 +149,7 @@ def _simplex(objective: Objective, start: Array, free: Mask) -> Array:
     from scipy.optimize import minimize
 
     rng, (low, high) = np.random.default_rng(0), objective.box.inner
-    spread = typical(objective)[1][free]
+    spread = objective.typical[1][free]
     point, value, size = start, objective.value(start), int(free.sum())
 
     def moved(steps: Array) -> Array:
@@ -178,11 +173,3 @@ def _simplex(objective: Objective, start: Array, free: Mask) -> Array:
         if stalls >= min(size, 3):
             break
     return point
-
-
-def typical(objective: Objective) -> tuple[Array, Array]:
-    """The middle and the spread of the plausible values of each parameter."""
-    lower, middle, upper = np.quantile(
-        objective.draw(64, np.random.default_rng(0)), [0.35, 0.5, 0.65], axis=0
-    )
-    return middle, np.where(upper > lower, upper - lower, np.where(middle != 0, np.abs(middle), 1.0))

@@ -79,6 +79,13 @@ class Objective(ABC):
     def predictions(self, point: Array) -> Array:
         """Numbers that are equal at two points exactly when both give the same distribution."""
 
+    @cached_property
+    def typical(self) -> tuple[Array, Array]:
+        """The middle and the spread of the plausible values of each parameter."""
+        draws = self.draw(64, np.random.default_rng(0))
+        lower, middle, upper = np.quantile(draws, [0.35, 0.5, 0.65], axis=0)
+        return middle, np.where(upper > lower, upper - lower, np.where(middle != 0, np.abs(middle), 1.0))
+
     @property
     def constant(self) -> float:
         """The terms of ln L that are free of parameters."""

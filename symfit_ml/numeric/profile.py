@@ -10,7 +10,7 @@ import numpy as np
 from symfit_ml.errors import ModelError, NoUniqueMaximumError
 from symfit_ml.likelihood.sample import Array
 from symfit_ml.numeric.crossing import End, Height, crossing
-from symfit_ml.numeric.local import local_maximum, typical
+from symfit_ml.numeric.local import ascend
 from symfit_ml.numeric.newton import Mask
 from symfit_ml.numeric.objective import Derivatives, Objective
 from symfit_ml.numeric.peak import Peak
@@ -57,7 +57,7 @@ def section(objective: Objective, held: Sequence[int], start: Array) -> Section:
         if not value > -math.inf:
             point, value = _possible_point(objective, mask, start)
         if value > -math.inf:
-            point, value = local_maximum(objective, point, mask)
+            point, value = ascend(objective, point, mask)[:2]
         if math.isfinite(value) and not objective.kinked:
             found = _quadratic_section(objective, held, point, objective.derivatives(point))
             if found is not None and found.value - value <= _NEGLIGIBLE_GAIN:
@@ -180,7 +180,7 @@ def first_step(objective: Objective, peak: Peak, index: int, drop: float) -> flo
     point = np.clip(peak.point, *objective.box.inner)
     here = objective.derivatives(point)
     rate = abs(here.gradient[index]) / drop + math.sqrt(abs(here.hessian[index, index]) / (2 * drop))
-    spread = float(typical(objective)[1][index])
+    spread = float(objective.typical[1][index])
     # At a kink or a flat top the derivatives may be zero, or rounding.
     return float(1 / rate) if 0.1 / (spread + abs(point[index])) < rate < 1e30 / spread else 0.1 * spread
 

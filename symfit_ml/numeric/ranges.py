@@ -1,5 +1,7 @@
 """The region in which the parameters may lie: a box, and any conditions that tie parameters together."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,7 +14,7 @@ from symfit_ml.likelihood.record import Likelihood
 from symfit_ml.likelihood.sample import Array, Sample
 from symfit_ml.notation.vocabulary import Maximum, Minimum
 from symfit_ml.numeric.formulas import evaluate
-from symfit_ml.numeric.objective import Box
+from symfit_ml.numeric.objective import Box, Objective
 from symfit_ml.numeric.structure import is_affine, period
 
 
@@ -106,15 +108,29 @@ def margins_of(likelihood: Likelihood, sample: Sample) -> tuple[sp.Expr, ...]:
     return region.margins + tuple(rooms)
 
 
-def rooms(margins: tuple[sp.Expr, ...], sample: Sample, names: tuple[str, ...], point: Array) -> Array:
-    """The margins at one point, with an entry for each row where the rows set them."""
-    at = dict(zip(names, point, strict=True))
-    formulas = (margin.summand if isinstance(margin, Minimum) else margin for margin in margins)
-    return np.hstack([evaluate(formula, sample, at) for formula in formulas])
+class Bordered(Objective):
+    """An objective with margins, which are evaluated on `_margin_sample`. Beyond them ln L is -inf."""
 
+    _margins: tuple[sp.Expr, ...]
+    _margin_sample: Sample
 
-def allowed(margins: tuple[sp.Expr, ...], sample: Sample, names: tuple[str, ...], points: Array) -> Any:
-    """Whether each point meets the conditions, to within its own rounding."""
-    at = dict(zip(names, np.moveaxis(points, -1, 0), strict=True))
-    slack = 4e-16 * np.abs(points).max(axis=-1)
-    return np.all([evaluate(margin, sample, at) >= -slack for margin in margins], axis=0)
+    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
+        return (self._with_margins(()), self._rooms) if self._margins else None
+
+    def _with_margins(self, margins: tuple[sp.Expr, ...]) -> Objective:
+        other = copy(self)
+        other.box, other._margins = self.box, margins  # A copy is rebuilt, and loses a box that was set.
+        return other
+
+    def _rooms(self, point: Array) -> Array:
+        """The margins at one point, with an entry for each row where the rows set them."""
+        at = dict(zip(self.box.names, point, strict=True))
+        formulas = (margin.summand if isinstance(margin, Minimum) else margin for margin in self._margins)
+        return np.hstack([evaluate(formula, self._margin_sample, at) for formula in formulas])
+
+    def _within(self, value: Any, points: Array) -> Any:
+        """The value at each point that meets the conditions, to within its own rounding."""
+        at = dict(zip(self.box.names, np.moveaxis(points, -1, 0), strict=True))
+        slack = 4e-16 * np.abs(points).max(axis=-1)
+        met = [evaluate(margin, self._margin_sample, at) >= -slack for margin in self._margins]
+        return np.where(np.all(met, axis=0), value, -np.inf)[()]

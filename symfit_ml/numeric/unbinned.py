@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,7 @@ from symfit_ml.numeric.condensing import condensed
 from symfit_ml.numeric.formulas import as_columns, evaluate
 from symfit_ml.numeric.kernel import Kernel, kernel
 from symfit_ml.numeric.objective import Derivatives, Objective
-from symfit_ml.numeric.ranges import allowed, box_of, margins_of, rooms
+from symfit_ml.numeric.ranges import Bordered, box_of, margins_of
 from symfit_ml.numeric.starts import draw_starts
 from symfit_ml.numeric.structure import is_concave, kinked_parameters, remainders
 
@@ -53,11 +51,11 @@ def _parts(likelihood: Likelihood) -> _Parts:
     return _Parts(compiled, constant, tuple(c.name for c in columns), tuple(k.name for k in known))
 
 
-class Unbinned(Bridged):
+class Unbinned(Bridged, Bordered):
     """ln L of a sample, or of each toy in a batch."""
 
     def __init__(self, likelihood: Likelihood, sample: Sample) -> None:
-        self.likelihood, self.sample = likelihood, sample
+        self.likelihood, self.sample, self._margin_sample = likelihood, sample, sample
         self.box, self._margins = box_of(likelihood, sample), margins_of(likelihood, sample)
         self._parts = parts = _parts(likelihood)
         self._columns = [sample.columns[name] for name in parts.columns]
@@ -67,9 +65,6 @@ class Unbinned(Bridged):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unbinned, (self.likelihood, self.sample)
-
-    def _within(self, value: Any, points: Array) -> Any:
-        return np.where(allowed(self._margins, self.sample, self.box.names, points), value, -np.inf)[()]
 
     def direct_value(self, points: Array) -> Any:
         value = self._kernel.value(points)
@@ -138,22 +133,12 @@ class Unbinned(Bridged):
             self._coarse[rows] = smaller
         return self._coarse[rows]
 
-    def relaxed(self) -> tuple[Objective, Callable[[Array], Array]] | None:
-        if not self._margins:
-            return None
-        free = copy(self)
-        free.box, free._margins = self.box, ()
-        return free, partial(rooms, self._margins, self.sample, self.box.names)
-
     def underflows(self, point: Array) -> bool:
         return not self.kinked and self._kernel.is_zero(point) and self._within(0.0, point) == 0
 
     def proper(self) -> Objective:
-        if not (weights := remainders(self.likelihood)):
-            return self
-        proper = copy(self)
-        proper.box, proper._margins = self.box, self._margins + weights
-        return proper
+        weights = remainders(self.likelihood)
+        return self._with_margins(self._margins + weights) if weights else self
 
     def take(self, toys: NDArray[np.intp]) -> Objective:
         sample = self.sample

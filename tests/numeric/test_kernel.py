@@ -46,15 +46,15 @@ def test_derivatives_agree_with_multiple_precision_differences(term):
     xs, ys, weights = rng.uniform(0.3, 2.5, (3, 3))
     point = np.array([1.3, 0.8, 0.35])
     want = exact(term, point, xs, ys, weights)
-    compiled = kernel(term, sp.S.Zero, PARAMETERS, (x, y), ())
-    summed = compiled.derivatives(point, [xs, ys], [], weights)[:3]
+    compiled = kernel(term, sp.S.Zero, PARAMETERS, (x, y), ()).on([xs, ys], [], weights)
+    summed = compiled.derivatives(point)[:3]
     pointwise = [
         np.tensordot(weights, d, 1) for d in compile_derivatives(term, PARAMETERS, (x, y))(*point, xs, ys)
     ]
     for got in (summed, pointwise):
         for part, expected in zip(got, want, strict=True):
             np.testing.assert_allclose(part, expected, rtol=1e-8, atol=1e-9)
-    assert compiled.value(point, [xs, ys], [], weights) == pytest.approx(want[0])
+    assert compiled.value(point) == pytest.approx(want[0])
 
 
 @pytest.mark.parametrize("term", TERMS[:4])
@@ -63,7 +63,7 @@ def test_batches_and_blocks_change_nothing(term, rows):
     rng = np.random.default_rng(2)
     xs, ys = rng.uniform(0.3, 2.5, (2, 4, rows))
     points = rng.uniform(0.3, 0.9, (4, 3))
-    got = kernel(term, -a * b, PARAMETERS, (x, y), ()).derivatives(points, [xs, ys[0]], [])
+    got = kernel(term, -a * b, PARAMETERS, (x, y), ()).on([xs, ys[0]]).derivatives(points)
     value, _, hessian = compile_derivatives(term, PARAMETERS, (x, y))(*points.T[..., None], xs, ys[0])
     np.testing.assert_allclose(got.value, value.sum(1) - points[:, 0] * points[:, 1], rtol=1e-11)
     np.testing.assert_allclose(got.hessian[:, 2], hessian.sum(1)[:, 2], rtol=1e-10, atol=1e-9)
